@@ -1,0 +1,29 @@
+version: "2"
+run:
+  build-tags: [peers]
+linters:
+  default: standard
+  enable: [depguard, errorlint, misspell, nolintlint, unconvert]
+  settings:
+    depguard:
+      rules:
+        only-the-native-engine-imports-core:
+          files: ["**/host/**", "**/examples/**", "!**/host/internal/engine/native.go"]
+          deny:
+            - pkg: github.com/solconnect/solconnect/core
+              desc: the host reaches the core through an engine
+        the-core-is-pure:
+          files: ["${base-path}/core/**", "${base-path}/abi/**", "!$test"]
+          deny:
+            - { pkg: github.com/solconnect/solconnect/host, desc: imports run from the host to the core }
+            - { pkg: github.com/vmihailenco, desc: its reflection would add 170 KB to the gzipped module }
+            - { pkg: os$, desc: the core has no files }
+            - { pkg: net$, desc: the core has no sockets }
+            - { pkg: net/http, desc: the core has no sockets }
+            - { pkg: math/rand, desc: salt arrives as an argument }
+            - { pkg: crypto/rand, desc: salt arrives as an argument }
+            - { pkg: sync, desc: the core has no goroutines }
+  exclusions:
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt]
