@@ -1,0 +1,52 @@
+// Package abi is the contract between solconnect's core and the programs that
+// run it: the operations, their arguments and results, and the error codes.
+//
+// A request is the msgpack map {"op": NAME, "args": {...}} and a reply is
+// {"result": {...}} or {"error": {...}}. Map keys are the json tags of the
+// types here. docs/abi.md describes the same contract for other languages.
+//
+// The generated UnmarshalMsg methods do not copy text: decoded strings point
+// into the input, which must not change while they are in use. They trust
+// lengths, so call [Check] first on bytes from elsewhere.
+package abi
+
+// The version of the contract. A minor version only adds operations and
+// fields, so a host accepts a module of its own major version whose minor
+// version is at least its own.
+const (
+	Major = 1
+	Minor = 0
+)
+
+// The module's exports, besides memory and _initialize.
+const (
+	// ExportVersion is () -> i32: Major<<16 | Minor.
+	ExportVersion = "solconnect_abi_version"
+	// ExportBuffer is (size i32) -> i32: where to write a request of that
+	// size, or 0 if it is over MaxRequestBytes.
+	ExportBuffer = "solconnect_buffer"
+	// ExportCall is (size i32) -> i64: the reply's pointer<<32 | length. The
+	// reply is valid until the next call.
+	ExportCall = "solconnect_call"
+)
+
+// Limits on what the core accepts.
+const (
+	MaxRequestBytes = 16 << 20
+	MaxDepth        = 32
+	MaxBodyBytes    = 64 << 20
+)
+
+// The operations, each with its argument and result types.
+const (
+	OpResolve     = "resolve"      // ResolveRequest -> Resolution
+	OpProperties  = "properties"   // Empty -> PropertyTable
+	OpPlanSend    = "plan_send"    // PlanSendRequest -> SendPlan
+	OpSessionStep = "session_step" // SessionStep -> SessionResult
+	OpRetryStep   = "retry_step"   // RetryStep -> RetryResult
+	OpFate        = "fate"         // FateRequest -> Fate
+	OpPlanReceive = "plan_receive" // PlanReceiveRequest -> ReceivePlan
+	OpSettle      = "settle"       // SettleRequest -> Settlement
+	OpToAMQP      = "to_amqp"      // ToAMQPRequest -> ToAMQPResult
+	OpFromAMQP    = "from_amqp"    // FromAMQPRequest -> FromAMQPResult
+)

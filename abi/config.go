@@ -1,0 +1,101 @@
+package abi
+
+//msgp:tag json
+
+// Entry is one value of a connection file, as the text that was typed.
+type Entry struct {
+	// Section is empty for the top level, or names the mapping that holds the
+	// key, such as "properties".
+	Section string `json:"section,omitempty"`
+	// Key joins the names of deeper mappings with dots.
+	Key string `json:"key"`
+	// Value joins the items of a list with commas.
+	Value string `json:"value"`
+}
+
+// ResolveRequest asks what a configuration means.
+type ResolveRequest struct {
+	Entries []Entry `json:"entries"`
+	// Expand replaces ${NAME} in values from Variables.
+	Expand    bool   `json:"expand,omitempty"`
+	Variables []Pair `json:"variables,omitempty"`
+	// AllowUnset makes an unset variable a warning, for a form that cannot see
+	// the environment in which the file will be used.
+	AllowUnset bool `json:"allow_unset,omitempty"`
+	// Needs lists the parts that must be present: NeedBroker, NeedEventPortal
+	// or NeedTCP. With none listed, any one of them will do.
+	Needs []string `json:"needs,omitempty"`
+	// TokenSource identifies the embedder's own source of OAuth tokens, if any.
+	TokenSource string `json:"token_source,omitempty"`
+	// Salt keys the HMACs in Keys.
+	Salt []byte `json:"salt,omitempty"`
+}
+
+// The parts of a configuration that a caller can require.
+const (
+	NeedBroker      = "broker"
+	NeedEventPortal = "event_portal"
+	NeedTCP         = "tcp"
+)
+
+// Resolution is a resolved configuration. Only Report may be shown.
+type Resolution struct {
+	Report  Report  `json:"report"`
+	Secrets Secrets `json:"secrets"`
+	Keys    Keys    `json:"keys"`
+}
+
+// Report is what a configuration means and all that is wrong with it. It holds
+// no secret.
+type Report struct {
+	Valid       bool         `json:"valid"`
+	Settings    Settings     `json:"settings"`
+	Diagnostics []Diagnostic `json:"diagnostics"`
+}
+
+// Keys say which configurations may share what. Each is a hex HMAC.
+type Keys struct {
+	// Session is equal for configurations whose Sends may share a connection.
+	Session string `json:"session"`
+	// Credential is equal for configurations that share one token refresher.
+	Credential string `json:"credential"`
+	// Parts has a digest of each field that Session covers, so that two
+	// resolutions under one salt show where they differ.
+	Parts []Pair `json:"parts"`
+}
+
+// Secrets are the values that must never reach a log, an error or output.
+type Secrets struct {
+	Password           string `json:"password,omitempty"`
+	AccessToken        string `json:"access_token,omitempty"`
+	RefreshToken       string `json:"refresh_token,omitempty"`
+	ClientSecret       string `json:"client_secret,omitempty"`
+	TrustStorePassword string `json:"trust_store_password,omitempty"`
+	KeyStorePassword   string `json:"key_store_password,omitempty"`
+	PrivateKeyPassword string `json:"private_key_password,omitempty"`
+	ProxyPassword      string `json:"proxy_password,omitempty"`
+	PortalToken        string `json:"portal_token,omitempty"`
+}
+
+// PropertyTable describes every setting that the core knows.
+type PropertyTable struct {
+	Properties []PropertyInfo `json:"properties"`
+}
+
+// PropertyInfo describes one setting.
+type PropertyInfo struct {
+	Section string   `json:"section"`
+	Key     string   `json:"key"`
+	Aliases []string `json:"aliases,omitempty"`
+	// Group is the heading under which the reference lists the setting.
+	Group string `json:"group"`
+	// Type is "string", "bool", "int", "enum", "url", "path", "list" or "json".
+	Type    string   `json:"type"`
+	Range   string   `json:"range,omitempty"`
+	Values  []string `json:"values,omitempty"`
+	Default string   `json:"default,omitempty"`
+	Help    string   `json:"help"`
+	Secret  bool     `json:"secret,omitempty"`
+	// Support is "applied", "ignored" (with a warning) or "refused".
+	Support string `json:"support"`
+}

@@ -1,0 +1,158 @@
+package abi
+
+//msgp:tag json
+
+// Message is a message as users see it, without its body.
+type Message struct {
+	// Destination and ReplyTo are "queue://NAME", "topic://TOPIC", or an
+	// address from a broker, which is used verbatim.
+	Destination string `json:"destination,omitempty"`
+	ReplyTo     string `json:"reply_to,omitempty"`
+	// An ID that is not a string in AMQP is spelled with a prefix of the JMS
+	// mapping, such as "AMQP_ULONG:7".
+	MessageID       string `json:"message_id,omitempty"`
+	CorrelationID   string `json:"correlation_id,omitempty"`
+	MessageType     string `json:"message_type,omitempty"`
+	ContentType     string `json:"content_type,omitempty"`
+	ContentEncoding string `json:"content_encoding,omitempty"`
+	PartitionKey    string `json:"partition_key,omitempty"`
+	TTLMs           int64  `json:"ttl_ms,omitempty"`
+	Priority        *int64 `json:"priority,omitempty"`
+	// TimestampMs and ExpirationMs count from the Unix epoch.
+	TimestampMs  int64      `json:"timestamp_ms,omitempty"`
+	ExpirationMs int64      `json:"expiration_ms,omitempty"`
+	Properties   []Property `json:"properties,omitempty"`
+
+	// DMQEligible is true when absent.
+	DMQEligible *bool `json:"dmq_eligible,omitempty"`
+	// Neither AMQP nor REST carries these five; setting one earns a warning.
+	ClassOfService  int64  `json:"class_of_service,omitempty"`
+	ElidingEligible bool   `json:"eliding_eligible,omitempty"`
+	IsReply         bool   `json:"is_reply,omitempty"`
+	SenderID        string `json:"sender_id,omitempty"`
+	SequenceNumber  int64  `json:"sequence_number,omitempty"`
+
+	// Text marks the body as text rather than bytes.
+	Text       bool  `json:"text,omitempty"`
+	BodyLength int64 `json:"body_length,omitempty"`
+	// InvalidUTF8 reports that a body marked as text is not UTF-8.
+	InvalidUTF8 bool `json:"invalid_utf8,omitempty"`
+
+	// DeliveryMode and Redeliveries are set on a received message only.
+	DeliveryMode string `json:"delivery_mode,omitempty"`
+	Redeliveries int64  `json:"redeliveries,omitempty"`
+}
+
+// Property is a typed user property. Its value travels as text, so that 64-bit
+// integers survive in every language: numbers in decimal, "true" or "false",
+// binary in standard base64, a timestamp in milliseconds since the Unix epoch,
+// a UUID with its hyphens.
+type Property struct {
+	Name string `json:"name"`
+	// Type is TypeString when empty.
+	Type  string `json:"type,omitempty"`
+	Value string `json:"value"`
+}
+
+// The types of a Property, by their AMQP names.
+const (
+	TypeString    = "string"
+	TypeBoolean   = "boolean"
+	TypeByte      = "byte"
+	TypeShort     = "short"
+	TypeInt       = "int"
+	TypeLong      = "long"
+	TypeUbyte     = "ubyte"
+	TypeUshort    = "ushort"
+	TypeUint      = "uint"
+	TypeUlong     = "ulong"
+	TypeFloat     = "float"
+	TypeDouble    = "double"
+	TypeBinary    = "binary"
+	TypeTimestamp = "timestamp"
+	TypeUUID      = "uuid"
+	TypeNull      = "null"
+)
+
+// AMQPMessage holds the fields of an AMQP 1.0 message, without its body.
+type AMQPMessage struct {
+	To      string `json:"to,omitempty"`
+	ReplyTo string `json:"reply_to,omitempty"`
+	Durable bool   `json:"durable,omitempty"`
+	// Priority is absent for AMQP's default, 4.
+	Priority      *int64 `json:"priority,omitempty"`
+	TTLMs         int64  `json:"ttl_ms,omitempty"`
+	DeliveryCount int64  `json:"delivery_count,omitempty"`
+	// The IDs are spelled like the value of a Property of the type beside them:
+	// string (the default), ulong, uuid or binary.
+	MessageID         string     `json:"message_id,omitempty"`
+	MessageIDType     string     `json:"message_id_type,omitempty"`
+	CorrelationID     string     `json:"correlation_id,omitempty"`
+	CorrelationIDType string     `json:"correlation_id_type,omitempty"`
+	Subject           string     `json:"subject,omitempty"`
+	ContentType       string     `json:"content_type,omitempty"`
+	ContentEncoding   string     `json:"content_encoding,omitempty"`
+	GroupID           string     `json:"group_id,omitempty"`
+	CreationTimeMs    int64      `json:"creation_time_ms,omitempty"`
+	AbsoluteExpiryMs  int64      `json:"absolute_expiry_ms,omitempty"`
+	Annotations       []Property `json:"annotations,omitempty"`
+	Properties        []Property `json:"properties,omitempty"`
+	// Body is the kind of body section, BodyData when empty.
+	Body string `json:"body,omitempty"`
+	// InvalidUTF8 reports that a received body is not UTF-8.
+	InvalidUTF8 bool `json:"invalid_utf8,omitempty"`
+}
+
+// The kinds of AMQPMessage.Body.
+const (
+	BodyData   = "data"   // data sections, a binary amqp-value, or no body
+	BodyString = "string" // an amqp-value that is a string or a symbol
+	// BodyStructured is any other amqp-value, or amqp-sequence sections. It is
+	// only received, and the host hands it on as JSON.
+	BodyStructured = "structured"
+)
+
+// ToAMQPRequest asks for the AMQP fields of a batch of messages.
+type ToAMQPRequest struct {
+	// Mapping takes the default prefixes when absent.
+	Mapping *Mapping `json:"mapping,omitempty"`
+	Mode    string   `json:"mode"`
+	// Destination serves the messages that have none of their own.
+	Destination string `json:"destination,omitempty"`
+	NowMs       int64  `json:"now_ms,omitempty"`
+	// Outside Direct mode, message i without an ID gets IDPrefix followed by
+	// FirstID+i in decimal.
+	IDPrefix string    `json:"id_prefix,omitempty"`
+	FirstID  int64     `json:"first_id,omitempty"`
+	Messages []Message `json:"messages"`
+}
+
+// ToAMQPResult has one entry in Messages for each message asked for. The entry
+// of a message that is listed in Failures is empty.
+type ToAMQPResult struct {
+	Messages []AMQPMessage `json:"messages"`
+	Failures []Failure     `json:"failures,omitempty"`
+	// Warnings has each distinct warning of the batch once.
+	Warnings []Diagnostic `json:"warnings,omitempty"`
+}
+
+// Failure is the reason why one message of a batch cannot be mapped.
+type Failure struct {
+	Index int   `json:"index"`
+	Error Error `json:"error"`
+}
+
+// FromAMQPRequest asks what a batch of received AMQP messages means.
+type FromAMQPRequest struct {
+	Mapping *Mapping `json:"mapping,omitempty"`
+	// Source is the destination of the messages that do not name theirs.
+	Source   string        `json:"source,omitempty"`
+	Messages []AMQPMessage `json:"messages"`
+}
+
+// FromAMQPResult has one entry in Messages for each message asked for. A field
+// that cannot be mapped is left out with a warning; the message never fails.
+type FromAMQPResult struct {
+	Messages []Message    `json:"messages"`
+	Warnings []Diagnostic `json:"warnings,omitempty"`
+}

@@ -1,0 +1,63 @@
+package abi
+
+//msgp:tag json
+
+// PlanReceiveRequest asks which links a Get or a Listen needs. It names a
+// queue, or topics, or one topic and the durable endpoint that subscribes to it.
+type PlanReceiveRequest struct {
+	Mapping  *Mapping `json:"mapping,omitempty"`
+	Protocol string   `json:"protocol,omitempty"`
+	Queue    string   `json:"queue,omitempty"`
+	Topics   []string `json:"topics,omitempty"`
+	Endpoint string   `json:"endpoint,omitempty"`
+	Selector string   `json:"selector,omitempty"`
+	Browse   bool     `json:"browse,omitempty"`
+	// BatchSize and Concurrency are 1 when absent.
+	BatchSize   int `json:"batch_size,omitempty"`
+	Concurrency int `json:"concurrency,omitempty"`
+	// Window is Settings.SubAckWindowSize.
+	Window int `json:"window,omitempty"`
+}
+
+// CodeRESTCannotReceive refuses a Get or a Listen on a REST host.
+const CodeRESTCannotReceive = "rest_cannot_receive"
+
+// ReceivePlan says how to receive.
+type ReceivePlan struct {
+	Sources     []Source `json:"sources"`
+	BatchSize   int      `json:"batch_size"`
+	Concurrency int      `json:"concurrency"`
+	// Credit is the most unsettled messages that a listener holds per link.
+	Credit int `json:"credit"`
+}
+
+// Source is the broker's end of a receiving link.
+type Source struct {
+	// Destination names the source as users write it, and Address as AMQP does.
+	Destination string `json:"destination"`
+	Address     string `json:"address"`
+	LinkName    string `json:"link_name,omitempty"`
+	// Durable asks for an endpoint that never expires.
+	Durable bool `json:"durable,omitempty"`
+	// Temporary means that the endpoint dies with the connection.
+	Temporary bool   `json:"temporary,omitempty"`
+	Selector  string `json:"selector,omitempty"`
+	// Browse asks for copies; the broker must confirm that before credit is given.
+	Browse bool `json:"browse,omitempty"`
+}
+
+// SettleRequest asks what to do with a message whose handler failed.
+type SettleRequest struct {
+	// Redeliveries is the broker's count of earlier attempts.
+	Redeliveries int64 `json:"redeliveries,omitempty"`
+	// MaxAttempts is no limit at 0.
+	MaxAttempts int64 `json:"max_attempts,omitempty"`
+	// RetryDelayMs takes the default at 0, and is no delay below 0.
+	RetryDelayMs int64 `json:"retry_delay_ms,omitempty"`
+}
+
+// Settlement says to discard the message, or to give it back after a delay.
+type Settlement struct {
+	Discard bool  `json:"discard,omitempty"`
+	DelayMs int64 `json:"delay_ms,omitempty"`
+}

@@ -1,0 +1,69 @@
+package abi
+
+//msgp:tag json
+
+// RetryPolicy is what the retry machine needs of the settings.
+type RetryPolicy struct {
+	Hosts   int     `json:"hosts"`
+	Channel Channel `json:"channel"`
+	// Refreshable means that a refused login can be tried with a fresh token.
+	Refreshable bool `json:"refreshable,omitempty"`
+	// Listener never gives up once it has been connected.
+	Listener bool `json:"listener,omitempty"`
+}
+
+// RetryState is the place in the host list. Its zero value is the start.
+type RetryState struct {
+	Reconnecting bool `json:"reconnecting,omitempty"`
+	// Pass, Host and Try count from 0.
+	Pass int64 `json:"pass,omitempty"`
+	Host int   `json:"host,omitempty"`
+	Try  int64 `json:"try,omitempty"`
+	// SinceMs is when the connection was made, or when it was lost.
+	SinceMs int64 `json:"since_ms,omitempty"`
+	// Refusals counts refused logins since the last connection.
+	Refusals int64 `json:"refusals,omitempty"`
+	// Setbacks counts connections in a row that ended having achieved nothing,
+	// and Stalls those among them that the client gave up on.
+	Setbacks int64 `json:"setbacks,omitempty"`
+	Stalls   int64 `json:"stalls,omitempty"`
+}
+
+// RetryStep is an event in the effort to be connected.
+type RetryStep struct {
+	Policy RetryPolicy `json:"policy"`
+	State  RetryState  `json:"state"`
+	Event  string      `json:"event"`
+	// Progress, with RetryLost or RetryStalled, says that the connection carried
+	// at least one message to its end.
+	Progress bool  `json:"progress,omitempty"`
+	NowMs    int64 `json:"now_ms"`
+}
+
+// The values of RetryStep.Event.
+const (
+	RetryStart     = "start"     // the first connection is wanted
+	RetryConnected = "connected" // the attempt succeeded
+	RetryFailed    = "failed"    // the attempt failed
+	RetryRefused   = "refused"   // the broker refused the login
+	RetryFatal     = "fatal"     // the attempt failed in a way that waiting does not cure
+	RetryLost      = "lost"      // the connection ended
+	RetryStalled   = "stalled"   // the broker is there but confirms nothing
+)
+
+// RetryResult is the next state and what to do.
+type RetryResult struct {
+	State RetryState `json:"state"`
+	// Action is RetryDial, RetryGiveUp, or empty after RetryConnected.
+	Action string `json:"action,omitempty"`
+	// WaitMs comes before dialling the host at index State.Host.
+	WaitMs int64 `json:"wait_ms,omitempty"`
+	// FreshToken asks for the refused token to be replaced first.
+	FreshToken bool `json:"fresh_token,omitempty"`
+}
+
+// The values of RetryResult.Action.
+const (
+	RetryDial   = "dial"
+	RetryGiveUp = "give_up"
+)

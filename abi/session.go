@@ -1,0 +1,49 @@
+package abi
+
+//msgp:tag json
+
+// SessionState is the state of one session key. Its zero value is the start.
+type SessionState struct {
+	// Generation numbers the connections made for the key, from 1.
+	Generation int64 `json:"generation,omitempty"`
+	// Open says whether that connection is in use or idle.
+	Open   bool  `json:"open,omitempty"`
+	Claims int64 `json:"claims,omitempty"`
+	TTLMs  int64 `json:"ttl_ms,omitempty"`
+	// CloseAtMs is when an open connection with no claims expires.
+	CloseAtMs int64 `json:"close_at_ms,omitempty"`
+}
+
+// SessionStep is an event in the life of a shared session.
+type SessionStep struct {
+	State SessionState `json:"state"`
+	Event string       `json:"event"`
+	// Generation names the connection of a SessionRelease or a SessionFailed.
+	Generation int64 `json:"generation,omitempty"`
+	// TTLSecs goes with SessionAcquire, and counts only if that opens a connection.
+	TTLSecs int64 `json:"ttl_secs,omitempty"`
+	NowMs   int64 `json:"now_ms"`
+}
+
+// The values of SessionStep.Event.
+const (
+	SessionAcquire  = "acquire"  // a Send starts; it claims the resulting state's Generation
+	SessionRelease  = "release"  // a Send ends
+	SessionTick     = "tick"     // the timer fired
+	SessionFailed   = "failed"   // the connection gave up reconnecting
+	SessionShutdown = "shutdown" // the host is closing
+)
+
+// SessionResult is the next state, and the commands to carry out in order.
+type SessionResult struct {
+	State    SessionState `json:"state"`
+	Commands []string     `json:"commands"`
+}
+
+// The values of SessionResult.Commands.
+const (
+	SessionOpen        = "open"         // make a connection
+	SessionClose       = "close"        // close the connection
+	SessionStartTimer  = "start_timer"  // send SessionTick at State.CloseAtMs
+	SessionCancelTimer = "cancel_timer" // forget that timer
+)

@@ -1,0 +1,189 @@
+package abi
+
+//msgp:tag json
+
+// Settings is a configuration with its defaults filled in and its secrets left
+// out.
+type Settings struct {
+	Hosts        []Host `json:"hosts"`
+	VPN          string `json:"vpn"`
+	Username     string `json:"username,omitempty"`
+	PasswordFile string `json:"password_file,omitempty"`
+	ClientName   string `json:"client_name,omitempty"`
+	Description  string `json:"description,omitempty"`
+	// LocalHost is the local address from which connections are made.
+	LocalHost string `json:"local_host,omitempty"`
+
+	SharePublisherSession    bool  `json:"share_publisher_session"`
+	SharedSessionTTLSecs     int64 `json:"shared_session_ttl_secs"`
+	PubAckWindowSize         int   `json:"pub_ack_window_size"`
+	SubAckWindowSize         int   `json:"sub_ack_window_size"`
+	AckTimeoutMs             int64 `json:"ack_timeout_ms"`
+	AllowNonAtomicTransacted bool  `json:"allow_non_atomic_transacted"`
+
+	Mapping Mapping `json:"mapping"`
+	Channel Channel `json:"channel"`
+	Auth    Auth    `json:"auth"`
+	TLS     TLS     `json:"tls"`
+	Proxy   Proxy   `json:"proxy"`
+
+	EventPortal *EventPortal `json:"event_portal,omitempty"`
+	TCP         *TCP         `json:"tcp,omitempty"`
+}
+
+// Host is one entry of the host list.
+type Host struct {
+	// Protocol is ProtocolAMQP or ProtocolREST.
+	Protocol string `json:"protocol"`
+	TLS      bool   `json:"tls"`
+	// Host is a name or an address, without brackets.
+	Host string `json:"host"`
+	Port int    `json:"port"`
+	// Hint is advice to add to the error if connecting fails.
+	Hint string `json:"hint,omitempty"`
+}
+
+// The protocols of a Host.
+const (
+	ProtocolAMQP = "amqp"
+	ProtocolREST = "rest"
+)
+
+// Mapping holds the settings that bear on how messages are mapped.
+type Mapping struct {
+	QueuePrefix            string `json:"queue_prefix"`
+	TopicPrefix            string `json:"topic_prefix"`
+	GenerateSendTimestamps bool   `json:"generate_send_timestamps,omitempty"`
+	CalculateExpiration    bool   `json:"calculate_expiration,omitempty"`
+}
+
+// Channel is the resolved client_channel property. A count of -1 means for ever.
+type Channel struct {
+	ConnectRetries        int64 `json:"connect_retries"`
+	ReconnectRetries      int64 `json:"reconnect_retries"`
+	ConnectRetriesPerHost int64 `json:"connect_retries_per_host"`
+	RetryWaitMs           int64 `json:"retry_wait_ms"`
+	// ReconnectBudgetMs is how long reconnecting lasts when every attempt fails
+	// at once, or -1 for ever.
+	ReconnectBudgetMs int64 `json:"reconnect_budget_ms"`
+	// ReconnectTimed is set when reconnectRetries was left unset. Reconnecting
+	// then lasts ReconnectBudgetMs, however many passes that takes.
+	ReconnectTimed bool `json:"reconnect_timed"`
+	// ConnectTimeoutMs bounds each attempt; 0 is no limit.
+	ConnectTimeoutMs int64 `json:"connect_timeout_ms"`
+	// ReadTimeoutMs bounds the wait for an answer to an attach or a close.
+	ReadTimeoutMs int64 `json:"read_timeout_ms"`
+	// A broker that is silent for KeepAliveIntervalMs times KeepAliveLimit is
+	// taken for dead. An interval of 0 turns that off.
+	KeepAliveIntervalMs int64 `json:"keep_alive_interval_ms"`
+	KeepAliveLimit      int64 `json:"keep_alive_limit"`
+	TCPNoDelay          bool  `json:"tcp_no_delay"`
+	// SendBuffer and ReceiveBuffer are in bytes; 0 leaves them to the system.
+	SendBuffer    int `json:"send_buffer"`
+	ReceiveBuffer int `json:"receive_buffer"`
+}
+
+// Auth says how the client logs in.
+type Auth struct {
+	Source string `json:"source"`
+	// Reason says why Source won over any other that is configured.
+	Reason string `json:"reason,omitempty"`
+	// OAuth is set for the four OAuth sources.
+	OAuth *OAuth `json:"oauth,omitempty"`
+}
+
+// The values of Auth.Source.
+const (
+	AuthNone                   = "none"
+	AuthBasic                  = "basic"
+	AuthClientCertificate      = "client_certificate"
+	AuthOAuthAccessToken       = "oauth_access_token"
+	AuthOAuthRefreshToken      = "oauth_refresh_token"
+	AuthOAuthClientCredentials = "oauth_client_credentials"
+	AuthOAuthStandard          = "oauth_standard"
+)
+
+// OAuth says where tokens come from.
+type OAuth struct {
+	// Grant is "client_credentials", "refresh_token", "authorization_code",
+	// "external" (the embedder's source) or empty (a fixed token).
+	Grant    string `json:"grant,omitempty"`
+	TokenURL string `json:"token_url,omitempty"`
+	AuthURL  string `json:"auth_url,omitempty"`
+	// RedirectURL is the loopback address of the authorization code grant.
+	RedirectURL string `json:"redirect_url,omitempty"`
+	// TokenFile is where the authorization code grant keeps its token.
+	TokenFile string `json:"token_file,omitempty"`
+	ClientID  string `json:"client_id,omitempty"`
+	Scope     string `json:"scope,omitempty"`
+	Resource  string `json:"resource,omitempty"`
+	Audience  string `json:"audience,omitempty"`
+	// AuthStyle is how the client authenticates: "header" or "body".
+	AuthStyle string        `json:"auth_style,omitempty"`
+	Refresh   RefreshPolicy `json:"refresh"`
+}
+
+// RefreshPolicy says when a token is replaced.
+type RefreshPolicy struct {
+	// BufferMs, if above 0, is how long before expiry a token is refreshed.
+	BufferMs int64 `json:"buffer_ms,omitempty"`
+	// BufferPPM is otherwise the share of the lifetime, in millionths.
+	BufferPPM int64 `json:"buffer_ppm"`
+	// FetchIntervalMs, if above 0, is how often a standard source is asked.
+	FetchIntervalMs int64 `json:"fetch_interval_ms,omitempty"`
+}
+
+// TLS holds the SSL_* properties.
+type TLS struct {
+	ValidateCertificate bool   `json:"validate_certificate"`
+	ValidateHost        bool   `json:"validate_host"`
+	TrustStore          string `json:"trust_store,omitempty"`
+	KeyStore            string `json:"key_store,omitempty"`
+	// The formats are "pem", "pkcs12", "jks", or empty when none was named.
+	TrustStoreFormat string `json:"trust_store_format,omitempty"`
+	KeyStoreFormat   string `json:"key_store_format,omitempty"`
+	PrivateKeyAlias  string `json:"private_key_alias,omitempty"`
+	// ServerName replaces the host's name in SNI and in validation.
+	ServerName string `json:"server_name,omitempty"`
+	// MinVersion and MaxVersion are "1.2" or "1.3".
+	MinVersion string `json:"min_version"`
+	MaxVersion string `json:"max_version"`
+	// CipherSuites are IANA names; none means the host's defaults.
+	CipherSuites       []string `json:"cipher_suites,omitempty"`
+	TrustedCommonNames []string `json:"trusted_common_names,omitempty"`
+}
+
+// Proxy says which connections go through which HTTP proxy. Standard OAuth and
+// Event Portal use the proxy whatever the switches say.
+type Proxy struct {
+	// Broker and OAuth are the two switches among the container properties.
+	Broker bool `json:"broker"`
+	OAuth  bool `json:"oauth"`
+	// Host is empty when the usual environment variables apply.
+	Host          string   `json:"host,omitempty"`
+	Port          int      `json:"port,omitempty"`
+	User          string   `json:"user,omitempty"`
+	NonProxyHosts []string `json:"non_proxy_hosts,omitempty"`
+}
+
+// EventPortal is the resolved event_portal section.
+type EventPortal struct {
+	APIVersion int    `json:"api_version"`
+	BaseURL    string `json:"base_url"`
+}
+
+// TCP is the resolved tcp section.
+type TCP struct {
+	Name        string `json:"name,omitempty"`
+	Description string `json:"description,omitempty"`
+	Host        string `json:"host"`
+	Port        int    `json:"port"`
+	Pooling     bool   `json:"pooling"`
+	// WhenExhausted is "block", "fail" or "grow".
+	WhenExhausted  string `json:"when_exhausted"`
+	MaxConnections int    `json:"max_connections"`
+	// MaxWaitMs and IdleTimeoutMs mean no limit at 0 or below.
+	MaxWaitMs     int64 `json:"max_wait_ms"`
+	IdleTimeoutMs int64 `json:"idle_timeout_ms"`
+	DNSLookup     bool  `json:"dns_lookup"`
+}

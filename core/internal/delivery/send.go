@@ -1,0 +1,86 @@
+// Package delivery decides how documents are sent and received, and what
+// becomes of one when something goes wrong.
+package delivery
+
+import (
+	"fmt"
+
+	"github.com/solconnect/solconnect/abi"
+)
+
+// maxTransacted is the size of a Solace transaction.
+const maxTransacted = 256
+
+// PlanSend says how to carry out a Send, or refuses it.
+func PlanSend(in *abi.PlanSendRequest) (abi.SendPlan, error) {
+	switch in.Mode {
+	case abi.ModeDirect:
+		return abi.SendPlan{Shared: in.SharePublisherSession}, nil
+	case abi.ModePersistent:
+		return abi.SendPlan{Shared: in.SharePublisherSession, Confirmed: true, Resend: true}, nil
+	case abi.ModeTransacted:
+		if !in.AllowNonAtomicTransacted {
+			return abi.SendPlan{}, &abi.Error{Code: abi.CodeTransactedUnsupported, Field: "mode", Message: "transacted mode is refused: " +
+				"Solace has no transactions over AMQP or REST, so the Send could not be atomic. Use persistent mode, or set " +
+				"ALLOW_NON_ATOMIC_TRANSACTED=true to send in order and stop at the first refusal"}
+		}
+		if in.Documents > maxTransacted {
+			return abi.SendPlan{}, &abi.Error{Code: abi.CodeTooManyDocuments, Field: "documents",
+				Message: fmt.Sprintf("a transacted Send takes at most %d documents, not %d; split it", maxTransacted, in.Documents)}
+		}
+		return abi.SendPlan{Confirmed: true, Strict: true}, nil
+	}
+	return abi.SendPlan{}, &abi.Error{Code: abi.CodeInvalidArgument, Field: "mode",
+		Message: fmt.Sprintf("unknown mode %.64q; use direct, persistent or transacted", in.Mode)}
+}
+
+// Fate says what becomes of a document that was not simply accepted.
+func Fate(in *abi.FateRequest) (abi.Fate, error) {
+	// A refusal is only the whole truth if no earlier copy can have been stored.
+	refused := abi.Fate{Outcome: abi.OutcomeRejected}
+	if in.InDoubt {
+		refused.Outcome = abi.OutcomeUnknown
+	}
+	switch in.Event {
+	case abi.FateRefused:
+		return refused, nil
+	case abi.FateAbandoned:
+		if in.Sent || in.InDoubt || in.Suspect {
+			return abi.Fate{Outcome: abi.OutcomeUnknown}, nil
+		}
+		return abi.Fate{Outcome: abi.OutcomeNotSent}, nil
+	case abi.FateLinkClosed, abi.FateConnectionLost:
+	default:
+		return abi.Fate{}, &abi.Error{Code: abi.CodeInvalidArgument, Field: "event", Message: fmt.Sprintf("unknown event %.64q", in.Event)}
+	}
+
+	blamed := blamesMessage(in.Event, in.Condition)
+	switch {
+	case !in.Sent:
+		return abi.Fate{InDoubt: in.InDoubt, Suspect: in.Suspect}, nil
+	case blamed && in.Alone:
+		return refused, nil
+	case !in.Resend:
+		return abi.Fate{Outcome: abi.OutcomeUnknown}, nil
+	case blamed:
+		return abi.Fate{InDoubt: in.InDoubt, Suspect: true}, nil
+	case in.Event == abi.FateLinkClosed && in.Suspect && in.Alone:
+		// Its link closed twice with no reason that names it: stop there.
+		return abi.Fate{Outcome: abi.OutcomeUnknown}, nil
+	}
+	return abi.Fate{InDoubt: true, Suspect: in.Suspect || in.Event == abi.FateLinkClosed}, nil
+}
+
+// blamesMessage reports whether a close with this condition is the broker's
+// answer to a message, rather than to its own troubles or an operator.
+func blamesMessage(event, condition string) bool {
+	switch condition {
+	case "amqp:decode-error", "amqp:invalid-field", "amqp:not-found", "amqp:not-implemented",
+		"amqp:precondition-failed", "amqp:link:message-size-exceeded":
+		return true
+	case "", "amqp:link:detach-forced", "amqp:link:stolen", "amqp:link:redirect", "amqp:internal-error":
+		return false
+	}
+	// On a connection, "unauthorized-access" and the like may be about the login.
+	return event == abi.FateLinkClosed
+}

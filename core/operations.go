@@ -1,0 +1,27 @@
+package core
+
+import (
+	"fmt"
+
+	"github.com/solconnect/solconnect/abi"
+	"github.com/solconnect/solconnect/core/internal/delivery"
+	"github.com/solconnect/solconnect/core/internal/retry"
+	"github.com/solconnect/solconnect/core/internal/session"
+)
+
+// run appends the result of one operation to out.
+func run(op string, args, out []byte) ([]byte, error) {
+	switch op {
+	case abi.OpSessionStep:
+		return apply(session.Step, args, out)
+	case abi.OpRetryStep:
+		return apply(retry.Step, args, out)
+	case abi.OpPlanSend:
+		return apply(delivery.PlanSend, args, out)
+	case abi.OpFate:
+		return apply(delivery.Fate, args, out)
+	case abi.OpSettle:
+		return apply(delivery.Settle, args, out)
+	}
+	return nil, &abi.Error{Code: abi.CodeUnknownOp, Field: "op", Message: fmt.Sprintf("unknown operation %.64q in ABI %d.%d", op, abi.Major, abi.Minor)}
+}

@@ -1,0 +1,69 @@
+// Package engine runs the core, in wazero or natively, behind one typed call.
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/tinylib/msgp/msgp"
+
+	"github.com/solconnect/solconnect/abi"
+)
+
+// Engine answers ABI requests. It is safe for concurrent use.
+type Engine interface {
+	// Exchange returns the reply to request, in bytes that the caller may keep.
+	Exchange(request []byte) ([]byte, error)
+	Close() error
+}
+
+var requests = sync.Pool{New: func() any { return new([]byte) }}
+
+// Call runs one operation. A refusal by the core is an *abi.Error.
+func Call(e Engine, op string, args msgp.Marshaler, result msgp.Unmarshaler) error {
+	buffer := requests.Get().(*[]byte)
+	defer requests.Put(buffer)
+	request := msgp.AppendString(append((*buffer)[:0], "\x82\xa2op"...), op)
+	request, err := args.MarshalMsg(append(request, "\xa4args"...))
+	if err != nil {
+		return fmt.Errorf("encoding %s: %w", op, err)
+	}
+	*buffer = request
+
+	reply, err := e.Exchange(request)
+	if err != nil {
+		return err
+	}
+	err = decode(reply, result)
+	if _, refused := errors.AsType[*abi.Error](err); err != nil && !refused {
+		return fmt.Errorf("the core's reply to %s: %w", op, err)
+	}
+	return err
+}
+
+func decode(reply []byte, result msgp.Unmarshaler) error {
+	fields, b, err := msgp.ReadMapHeaderBytes(reply)
+	for ; err == nil && fields > 0; fields-- {
+		var key []byte
+		if key, b, err = msgp.ReadMapKeyZC(b); err != nil {
+			break
+		}
+		switch string(key) {
+		case "result":
+			_, err = result.UnmarshalMsg(b)
+			return err
+		case "error":
+			refusal := new(abi.Error)
+			if _, err = refusal.UnmarshalMsg(b); err != nil {
+				return err
+			}
+			return refusal
+		}
+		b, err = msgp.Skip(b)
+	}
+	if err == nil {
+		err = errors.New("it holds neither a result nor an error")
+	}
+	return err
+}
