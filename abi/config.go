@@ -11,6 +11,10 @@ type Entry struct {
 	Key string `json:"key"`
 	// Value joins the items of a list with commas.
 	Value string `json:"value"`
+	// Override marks a value given over the file, as by a flag. It replaces
+	// every other spelling of its setting, and neither Expand nor BaseDir
+	// applies to it.
+	Override bool `json:"override,omitempty"`
 }
 
 // ResolveRequest asks what a configuration means.
@@ -22,6 +26,8 @@ type ResolveRequest struct {
 	// AllowUnset makes an unset variable a warning, for a form that cannot see
 	// the environment in which the file will be used.
 	AllowUnset bool `json:"allow_unset,omitempty"`
+	// BaseDir is put before relative file paths.
+	BaseDir string `json:"base_dir,omitempty"`
 	// Needs lists the parts that must be present: NeedBroker, NeedEventPortal
 	// or NeedTCP. With none listed, any one of them will do.
 	Needs []string `json:"needs,omitempty"`

@@ -7,15 +7,19 @@ import (
 )
 
 // MarshalMsg implements msgp.Marshaler
-func (z Entry) MarshalMsg(b []byte) (o []byte, err error) {
+func (z *Entry) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(3)
-	var zb0001Mask uint8 /* 3 bits */
+	zb0001Len := uint32(4)
+	var zb0001Mask uint8 /* 4 bits */
 	_ = zb0001Mask
 	if z.Section == "" {
 		zb0001Len--
 		zb0001Mask |= 0x1
+	}
+	if z.Override == false {
+		zb0001Len--
+		zb0001Mask |= 0x8
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -33,6 +37,11 @@ func (z Entry) MarshalMsg(b []byte) (o []byte, err error) {
 		// string "value"
 		o = append(o, 0xa5, 0x76, 0x61, 0x6c, 0x75, 0x65)
 		o = msgp.AppendString(o, z.Value)
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
+			// string "override"
+			o = append(o, 0xa8, 0x6f, 0x76, 0x65, 0x72, 0x72, 0x69, 0x64, 0x65)
+			o = msgp.AppendBool(o, z.Override)
+		}
 	}
 	return
 }
@@ -73,6 +82,12 @@ func (z *Entry) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Value")
 				return
 			}
+		case "override":
+			z.Override, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Override")
+				return
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -86,8 +101,8 @@ func (z *Entry) UnmarshalMsg(bts []byte) (o []byte, err error) {
 }
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
-func (z Entry) Msgsize() (s int) {
-	s = 1 + 8 + msgp.StringPrefixSize + len(z.Section) + 4 + msgp.StringPrefixSize + len(z.Key) + 6 + msgp.StringPrefixSize + len(z.Value)
+func (z *Entry) Msgsize() (s int) {
+	s = 1 + 8 + msgp.StringPrefixSize + len(z.Section) + 4 + msgp.StringPrefixSize + len(z.Key) + 6 + msgp.StringPrefixSize + len(z.Value) + 9 + msgp.BoolSize
 	return
 }
 
@@ -663,8 +678,8 @@ func (z *Resolution) Msgsize() (s int) {
 func (z *ResolveRequest) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(7)
-	var zb0001Mask uint8 /* 7 bits */
+	zb0001Len := uint32(8)
+	var zb0001Mask uint8 /* 8 bits */
 	_ = zb0001Mask
 	if z.Expand == false {
 		zb0001Len--
@@ -678,17 +693,21 @@ func (z *ResolveRequest) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x8
 	}
-	if z.Needs == nil {
+	if z.BaseDir == "" {
 		zb0001Len--
 		zb0001Mask |= 0x10
 	}
-	if z.TokenSource == "" {
+	if z.Needs == nil {
 		zb0001Len--
 		zb0001Mask |= 0x20
 	}
-	if z.Salt == nil {
+	if z.TokenSource == "" {
 		zb0001Len--
 		zb0001Mask |= 0x40
+	}
+	if z.Salt == nil {
+		zb0001Len--
+		zb0001Mask |= 0x80
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -699,30 +718,10 @@ func (z *ResolveRequest) MarshalMsg(b []byte) (o []byte, err error) {
 		o = append(o, 0xa7, 0x65, 0x6e, 0x74, 0x72, 0x69, 0x65, 0x73)
 		o = msgp.AppendArrayHeader(o, uint32(len(z.Entries)))
 		for za0001 := range z.Entries {
-			// check for omitted fields
-			zb0002Len := uint32(3)
-			var zb0002Mask uint8 /* 3 bits */
-			_ = zb0002Mask
-			if z.Entries[za0001].Section == "" {
-				zb0002Len--
-				zb0002Mask |= 0x1
-			}
-			// variable map header, size zb0002Len
-			o = append(o, 0x80|uint8(zb0002Len))
-
-			// skip if no fields are to be emitted
-			if zb0002Len != 0 {
-				if (zb0002Mask & 0x1) == 0 { // if not omitted
-					// string "section"
-					o = append(o, 0xa7, 0x73, 0x65, 0x63, 0x74, 0x69, 0x6f, 0x6e)
-					o = msgp.AppendString(o, z.Entries[za0001].Section)
-				}
-				// string "key"
-				o = append(o, 0xa3, 0x6b, 0x65, 0x79)
-				o = msgp.AppendString(o, z.Entries[za0001].Key)
-				// string "value"
-				o = append(o, 0xa5, 0x76, 0x61, 0x6c, 0x75, 0x65)
-				o = msgp.AppendString(o, z.Entries[za0001].Value)
+			o, err = z.Entries[za0001].MarshalMsg(o)
+			if err != nil {
+				err = msgp.WrapError(err, "Entries", za0001)
+				return
 			}
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
@@ -748,6 +747,11 @@ func (z *ResolveRequest) MarshalMsg(b []byte) (o []byte, err error) {
 			o = msgp.AppendBool(o, z.AllowUnset)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
+			// string "base_dir"
+			o = append(o, 0xa8, 0x62, 0x61, 0x73, 0x65, 0x5f, 0x64, 0x69, 0x72)
+			o = msgp.AppendString(o, z.BaseDir)
+		}
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "needs"
 			o = append(o, 0xa5, 0x6e, 0x65, 0x65, 0x64, 0x73)
 			o = msgp.AppendArrayHeader(o, uint32(len(z.Needs)))
@@ -755,12 +759,12 @@ func (z *ResolveRequest) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.Needs[za0003])
 			}
 		}
-		if (zb0001Mask & 0x20) == 0 { // if not omitted
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "token_source"
 			o = append(o, 0xac, 0x74, 0x6f, 0x6b, 0x65, 0x6e, 0x5f, 0x73, 0x6f, 0x75, 0x72, 0x63, 0x65)
 			o = msgp.AppendString(o, z.TokenSource)
 		}
-		if (zb0001Mask & 0x40) == 0 { // if not omitted
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
 			// string "salt"
 			o = append(o, 0xa4, 0x73, 0x61, 0x6c, 0x74)
 			o = msgp.AppendBytes(o, z.Salt)
@@ -800,45 +804,10 @@ func (z *ResolveRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				z.Entries = make([]Entry, zb0002)
 			}
 			for za0001 := range z.Entries {
-				var zb0003 uint32
-				zb0003, bts, err = msgp.ReadMapHeaderBytes(bts)
+				bts, err = z.Entries[za0001].UnmarshalMsg(bts)
 				if err != nil {
 					err = msgp.WrapError(err, "Entries", za0001)
 					return
-				}
-				for zb0003 > 0 {
-					zb0003--
-					field, bts, err = readKey(bts)
-					if err != nil {
-						err = msgp.WrapError(err, "Entries", za0001)
-						return
-					}
-					switch msgp.UnsafeString(field) {
-					case "section":
-						z.Entries[za0001].Section, bts, err = readText(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Entries", za0001, "Section")
-							return
-						}
-					case "key":
-						z.Entries[za0001].Key, bts, err = readText(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Entries", za0001, "Key")
-							return
-						}
-					case "value":
-						z.Entries[za0001].Value, bts, err = readText(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Entries", za0001, "Value")
-							return
-						}
-					default:
-						bts, err = msgp.Skip(bts)
-						if err != nil {
-							err = msgp.WrapError(err, "Entries", za0001)
-							return
-						}
-					}
 				}
 			}
 		case "expand":
@@ -848,16 +817,16 @@ func (z *ResolveRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "variables":
-			var zb0004 uint32
-			zb0004, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			var zb0003 uint32
+			zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Variables")
 				return
 			}
-			if cap(z.Variables) >= int(zb0004) {
-				z.Variables = (z.Variables)[:zb0004]
+			if cap(z.Variables) >= int(zb0003) {
+				z.Variables = (z.Variables)[:zb0003]
 			} else {
-				z.Variables = make([]Pair, zb0004)
+				z.Variables = make([]Pair, zb0003)
 			}
 			for za0002 := range z.Variables {
 				bts, err = z.Variables[za0002].UnmarshalMsg(bts)
@@ -872,17 +841,23 @@ func (z *ResolveRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "AllowUnset")
 				return
 			}
+		case "base_dir":
+			z.BaseDir, bts, err = readText(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "BaseDir")
+				return
+			}
 		case "needs":
-			var zb0005 uint32
-			zb0005, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			var zb0004 uint32
+			zb0004, bts, err = msgp.ReadArrayHeaderBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Needs")
 				return
 			}
-			if cap(z.Needs) >= int(zb0005) {
-				z.Needs = (z.Needs)[:zb0005]
+			if cap(z.Needs) >= int(zb0004) {
+				z.Needs = (z.Needs)[:zb0004]
 			} else {
-				z.Needs = make([]string, zb0005)
+				z.Needs = make([]string, zb0004)
 			}
 			for za0003 := range z.Needs {
 				z.Needs[za0003], bts, err = readText(bts)
@@ -919,13 +894,13 @@ func (z *ResolveRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 func (z *ResolveRequest) Msgsize() (s int) {
 	s = 1 + 8 + msgp.ArrayHeaderSize
 	for za0001 := range z.Entries {
-		s += 1 + 8 + msgp.StringPrefixSize + len(z.Entries[za0001].Section) + 4 + msgp.StringPrefixSize + len(z.Entries[za0001].Key) + 6 + msgp.StringPrefixSize + len(z.Entries[za0001].Value)
+		s += z.Entries[za0001].Msgsize()
 	}
 	s += 7 + msgp.BoolSize + 10 + msgp.ArrayHeaderSize
 	for za0002 := range z.Variables {
 		s += z.Variables[za0002].Msgsize()
 	}
-	s += 12 + msgp.BoolSize + 6 + msgp.ArrayHeaderSize
+	s += 12 + msgp.BoolSize + 9 + msgp.StringPrefixSize + len(z.BaseDir) + 6 + msgp.ArrayHeaderSize
 	for za0003 := range z.Needs {
 		s += msgp.StringPrefixSize + len(z.Needs[za0003])
 	}
