@@ -1,6 +1,33 @@
 package abi
 
+import "fmt"
+
 //msgp:tag json
+
+// MaxFieldBytes bounds the text in the fields and properties of one message to
+// be sent, each property counting PropertyOverhead besides its name and value.
+const (
+	MaxFieldBytes    = 1 << 20
+	PropertyOverhead = 32
+)
+
+// Codes for a message that cannot be mapped.
+const (
+	CodeMissingDestination = "missing_destination"
+	CodeInvalidDestination = "invalid_destination"
+	CodeInvalidField       = "invalid_field"
+	CodeInvalidProperty    = "invalid_property"
+	CodeInvalidText        = "invalid_text"
+	CodeBodyTooLarge       = "body_too_large"
+	CodeFieldsTooLarge     = "fields_too_large"
+)
+
+// Codes for warnings about a message that was mapped.
+const (
+	CodeFieldNotCarried = "field_not_carried"
+	CodeUncommonType    = "uncommon_property_type"
+	CodeBodyConverted   = "body_converted"
+)
 
 // Message is a message as users see it, without its body.
 type Message struct {
@@ -38,9 +65,49 @@ type Message struct {
 	// InvalidUTF8 reports that a body marked as text is not UTF-8.
 	InvalidUTF8 bool `json:"invalid_utf8,omitempty"`
 
-	// DeliveryMode and Redeliveries are set on a received message only.
+	// DeliveryMode and Redeliveries are set on a received message only. AMQP
+	// tells "persistent" from "non-persistent"; REST also has "direct".
 	DeliveryMode string `json:"delivery_mode,omitempty"`
 	Redeliveries int64  `json:"redeliveries,omitempty"`
+}
+
+// CheckSize refuses a message over MaxFieldBytes. The core does so itself, but a
+// host asks first, so that one message cannot make a whole request too large.
+func (m *Message) CheckSize() *Error {
+	size := len(m.Destination) + len(m.ReplyTo) + len(m.MessageID) + len(m.CorrelationID) + len(m.MessageType) +
+		len(m.ContentType) + len(m.ContentEncoding) + len(m.PartitionKey) + len(m.SenderID)
+	for i := range m.Properties {
+		size += PropertyOverhead + len(m.Properties[i].Name) + len(m.Properties[i].Value)
+	}
+	if size <= MaxFieldBytes {
+		return nil
+	}
+	return m.tooLarge(size)
+}
+
+func (m *Message) tooLarge(size int) *Error {
+	field, largest := "properties", MaxFieldBytes/16
+	for _, f := range []Pair{{"destination", m.Destination}, {"reply_to", m.ReplyTo}, {"message_id", m.MessageID},
+		{"correlation_id", m.CorrelationID}, {"message_type", m.MessageType}, {"content_type", m.ContentType},
+		{"content_encoding", m.ContentEncoding}, {"partition_key", m.PartitionKey}, {"sender_id", m.SenderID}} {
+		if len(f.Value) > largest {
+			field, largest = f.Name, len(f.Value)
+		}
+	}
+	for _, p := range m.Properties {
+		if len(p.Value) > largest {
+			field, largest = PropertyField(p.Name), len(p.Value)
+		}
+	}
+	return &Error{Code: CodeFieldsTooLarge, Field: field, Message: fmt.Sprintf(
+		"%s: the fields and properties take %d bytes, over the limit of 1 MiB; put large values in the body", field, size)}
+}
+
+// PropertyField names a user property in an Error or a Diagnostic, shortened and
+// with unprintable characters escaped.
+func PropertyField(name string) string {
+	quoted := fmt.Sprintf("%.64q", name)
+	return "properties." + quoted[1:len(quoted)-1]
 }
 
 // Property is a typed user property. Its value travels as text, so that 64-bit
@@ -74,6 +141,9 @@ const (
 	TypeNull      = "null"
 )
 
+// TypeNames lists the types of a Property, for error messages.
+const TypeNames = "string, boolean, byte, short, int, long, ubyte, ushort, uint, ulong, float, double, binary, timestamp, uuid, null"
+
 // AMQPMessage holds the fields of an AMQP 1.0 message, without its body.
 type AMQPMessage struct {
 	To      string `json:"to,omitempty"`
@@ -101,6 +171,9 @@ type AMQPMessage struct {
 	Body string `json:"body,omitempty"`
 	// InvalidUTF8 reports that a received body is not UTF-8.
 	InvalidUTF8 bool `json:"invalid_utf8,omitempty"`
+	// Omitted names the received fields that the host could not put here: those
+	// too large for a request, and properties whose type no Property has.
+	Omitted []string `json:"omitted,omitempty"`
 }
 
 // The kinds of AMQPMessage.Body.

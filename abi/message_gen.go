@@ -10,8 +10,8 @@ import (
 func (z *AMQPMessage) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(20)
-	var zb0001Mask uint32 /* 20 bits */
+	zb0001Len := uint32(21)
+	var zb0001Mask uint32 /* 21 bits */
 	_ = zb0001Mask
 	if z.To == "" {
 		zb0001Len--
@@ -92,6 +92,10 @@ func (z *AMQPMessage) MarshalMsg(b []byte) (o []byte, err error) {
 	if z.InvalidUTF8 == false {
 		zb0001Len--
 		zb0001Mask |= 0x80000
+	}
+	if z.Omitted == nil {
+		zb0001Len--
+		zb0001Mask |= 0x100000
 	}
 	// variable map header, size zb0001Len
 	o = msgp.AppendMapHeader(o, zb0001Len)
@@ -255,6 +259,14 @@ func (z *AMQPMessage) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "invalid_utf8"
 			o = append(o, 0xac, 0x69, 0x6e, 0x76, 0x61, 0x6c, 0x69, 0x64, 0x5f, 0x75, 0x74, 0x66, 0x38)
 			o = msgp.AppendBool(o, z.InvalidUTF8)
+		}
+		if (zb0001Mask & 0x100000) == 0 { // if not omitted
+			// string "omitted"
+			o = append(o, 0xa7, 0x6f, 0x6d, 0x69, 0x74, 0x74, 0x65, 0x64)
+			o = msgp.AppendArrayHeader(o, uint32(len(z.Omitted)))
+			for za0003 := range z.Omitted {
+				o = msgp.AppendString(o, z.Omitted[za0003])
+			}
 		}
 	}
 	return
@@ -505,6 +517,25 @@ func (z *AMQPMessage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "InvalidUTF8")
 				return
 			}
+		case "omitted":
+			var zb0006 uint32
+			zb0006, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Omitted")
+				return
+			}
+			if cap(z.Omitted) >= int(zb0006) {
+				z.Omitted = (z.Omitted)[:zb0006]
+			} else {
+				z.Omitted = make([]string, zb0006)
+			}
+			for za0003 := range z.Omitted {
+				z.Omitted[za0003], bts, err = readText(bts)
+				if err != nil {
+					err = msgp.WrapError(err, "Omitted", za0003)
+					return
+				}
+			}
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -533,7 +564,10 @@ func (z *AMQPMessage) Msgsize() (s int) {
 	for za0002 := range z.Properties {
 		s += 1 + 5 + msgp.StringPrefixSize + len(z.Properties[za0002].Name) + 5 + msgp.StringPrefixSize + len(z.Properties[za0002].Type) + 6 + msgp.StringPrefixSize + len(z.Properties[za0002].Value)
 	}
-	s += 5 + msgp.StringPrefixSize + len(z.Body) + 13 + msgp.BoolSize
+	s += 5 + msgp.StringPrefixSize + len(z.Body) + 13 + msgp.BoolSize + 8 + msgp.ArrayHeaderSize
+	for za0003 := range z.Omitted {
+		s += msgp.StringPrefixSize + len(z.Omitted[za0003])
+	}
 	return
 }
 
