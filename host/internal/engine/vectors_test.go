@@ -1,0 +1,149 @@
+package engine
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/solconnect/solconnect/abi"
+)
+
+const abiDir = "../../../abi"
+
+// vectorFile is the format that abi/vectors/README.md describes.
+type vectorFile struct {
+	Op      string   `json:"op"`
+	Vectors []vector `json:"vectors"`
+}
+
+type vector struct {
+	Name    string         `json:"name"`
+	Args    map[string]any `json:"args"`
+	Request any            `json:"request"`
+	Result  map[string]any `json:"result"`
+	Error   map[string]any `json:"error"`
+	Steps   []vector       `json:"steps"`
+}
+
+func readVectors(t *testing.T) map[string]vectorFile {
+	t.Helper()
+	paths, err := filepath.Glob(abiDir + "/vectors/*.json")
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("no vector files: %v", err)
+	}
+	files := map[string]vectorFile{}
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		decoder := json.NewDecoder(bytes.NewReader(text))
+		decoder.UseNumber()
+		decoder.DisallowUnknownFields()
+		var file vectorFile
+		if err := decoder.Decode(&file); err != nil {
+			t.Fatalf("%s: %v", path, err)
+		}
+		files[strings.TrimSuffix(filepath.Base(path), ".json")] = file
+	}
+	return files
+}
+
+func TestEveryVectorHoldsOnBothEngines(t *testing.T) {
+	w := builtInWasm(t)
+	for name, file := range readVectors(t) {
+		t.Run(name, func(t *testing.T) {
+			seen := map[string]bool{"": true}
+			for _, v := range file.Vectors {
+				if seen[v.Name] {
+					t.Errorf("a vector's name is missing or repeated: %q", v.Name)
+				}
+				seen[v.Name] = true
+				t.Run(v.Name, func(t *testing.T) { runVector(t, w, file.Op, v) })
+			}
+		})
+	}
+}
+
+func runVector(t *testing.T, w Engine, op string, v vector) {
+	steps := v.Steps
+	if len(steps) == 0 {
+		steps = []vector{v}
+	}
+	carried := map[string]any{}
+	for i, step := range steps {
+		args := map[string]any{}
+		for _, layer := range []map[string]any{expandMap(v.Args), carried, expandMap(step.Args)} {
+			maps.Copy(args, layer)
+		}
+		request, err := msgpack.Marshal(map[string]any{"op": op, "args": args})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if step.Request != nil {
+			request = unhex(step.Request)
+		}
+
+		want := map[string]any{"result": expandMap(step.Result)}
+		if step.Result == nil {
+			if step.Error["code"] == nil {
+				t.Fatalf("step %d expects neither a result nor an error code", i+1)
+			}
+			refusal := expandMap(step.Error)
+			refusal["..."] = true
+			want = map[string]any{"error": refusal}
+		}
+		got := answer(t, w, request)
+		if problem := mismatch("reply", got, want); problem != "" {
+			t.Fatalf("step %d: %s\nthe reply was %.3000s", i+1, problem, show(got))
+		}
+		if result, ok := got["result"].(map[string]any); ok {
+			carried["state"] = result["state"]
+		}
+	}
+}
+
+// answer gives the reply on which both engines agree, byte for byte.
+func answer(t *testing.T, w Engine, request []byte) map[string]any {
+	t.Helper()
+	native, err := Native{}.Exchange(request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	reply, err := w.Exchange(request)
+	if refusal, ok := errors.AsType[*abi.Error](err); ok {
+		reply, err = refusal.MarshalMsg([]byte("\x81\xa5error"))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !bytes.Equal(native, reply) {
+		t.Fatalf("the engines differ (after a change to the core, run `make wasm`):\nnative %.600q\nwazero %.600q", native, reply)
+	}
+	var got map[string]any
+	if err := msgpack.Unmarshal(reply, &got); err != nil {
+		t.Fatalf("the reply is not plain msgpack: %v", err)
+	}
+	return got
+}
+
+func builtInWasm(t testing.TB) *Wasm {
+	t.Helper()
+	w, err := NewWasm(nil, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := w.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+	return w
+}
