@@ -1,0 +1,55 @@
+package dial
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// maxFileBytes bounds a password file and a key or trust store.
+const maxFileBytes = 4 << 20
+
+// Password returns the broker password. A password file is read now, so that a
+// rotated one takes effect at the next dial; line ends that follow the password
+// are not part of it.
+func (d *Dialer) Password() (string, error) {
+	path := d.settings.PasswordFile
+	if path == "" {
+		return d.secrets.Password, nil
+	}
+	data, err := readFile(path)
+	if err != nil {
+		return "", &Error{Step: StepLogin, Err: fmt.Errorf("password_file: %w", err), fatal: true}
+	}
+	password := strings.TrimRight(string(text(data)), "\r\n")
+	switch {
+	case password == "":
+		return "", &Error{Step: StepLogin, Err: fmt.Errorf("password_file %s is empty", path), fatal: true}
+	case strings.ContainsAny(password, "\r\n\x00"):
+		return "", &Error{Step: StepLogin, Err: fmt.Errorf("password_file %s must hold the password alone, as one line of text", path), fatal: true}
+	}
+	return password, nil
+}
+
+func readFile(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f, maxFileBytes+1))
+	if len(data) > maxFileBytes {
+		return nil, fmt.Errorf("%s is over the limit of %d MiB", path, maxFileBytes>>20)
+	}
+	return data, err
+}
+
+// text honours the byte order mark that Windows editors write.
+func text(data []byte) []byte {
+	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // it replaces what it cannot decode
+	return data
+}
