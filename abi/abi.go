@@ -49,4 +49,9 @@ const (
 	OpSettle      = "settle"       // SettleRequest -> Settlement
 	OpToAMQP      = "to_amqp"      // ToAMQPRequest -> ToAMQPResult
 	OpFromAMQP    = "from_amqp"    // FromAMQPRequest -> FromAMQPResult
+	OpRESTLogin   = "rest_login"   // RESTLoginRequest -> RESTLogin
+	OpToREST      = "to_rest"      // ToRESTRequest -> ToRESTResult
+	OpRESTStep    = "rest_step"    // RESTStep -> RESTVerdict
+	OpFromREST    = "from_rest"    // FromRESTRequest -> FromRESTResult
+	OpRESTReply   = "rest_reply"   // RESTReplyRequest -> RESTReply
 )
