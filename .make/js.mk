@@ -1,0 +1,24 @@
+JS     := wasm/js
+JS_BIN := $(CURDIR)/$(JS)/node_modules/.bin
+
+.PHONY: js-build js-lint test-js chromium
+
+$(JS)/node_modules/.package-lock.json: $(JS)/package-lock.json
+	cd $(JS) && npm ci --ignore-scripts --no-audit --no-fund
+
+# The msgpack library is bundled, with its licence, so that a page can import
+# dist/index.js with no bundler of its own.
+js-build: wasm $(JS)/node_modules/.package-lock.json ## Build the npm package into wasm/js/dist
+	go run ./$(JS)/abigen abi > $(JS)/src/abi.ts
+	rm -rf $(JS)/dist
+	cd $(JS) && $(JS_BIN)/tsc
+	cd $(JS) && $(JS_BIN)/esbuild src/index.ts --bundle --format=esm --target=es2022 --log-level=warning --outfile=dist/index.js
+	cp $(MODULE) $(JS)/src/solconnect.wasm.d.ts $(JS)/dist/
+	cp $(JS)/node_modules/@msgpack/msgpack/LICENSE $(JS)/dist/msgpack.LICENSE
+
+js-lint: js-build ## Check the JavaScript and TypeScript with Biome and tsc
+	$(JS_BIN)/biome ci --error-on-warnings
+
+chromium: ## Install Debian's Chromium unless one is on PATH
+	@command -v chromium >/dev/null || { sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); \
+		$$sudo apt-get update -qq && $$sudo apt-get install -y -qq --no-install-recommends chromium; }
