@@ -46,6 +46,9 @@ const (
 	OpRetryStep   = "retry_step"   // RetryStep -> RetryResult
 	OpFate        = "fate"         // FateRequest -> Fate
 	OpPlanReceive = "plan_receive" // PlanReceiveRequest -> ReceivePlan
+	OpCheckName   = "check_name"   // CheckNameRequest -> NameCheck
+	OpMatchTopic  = "match_topic"  // MatchTopicRequest -> TopicMatch
+	OpFillTopic   = "fill_topic"   // FillTopicRequest -> FilledTopic
 	OpSettle      = "settle"       // SettleRequest -> Settlement
 	OpToAMQP      = "to_amqp"      // ToAMQPRequest -> ToAMQPResult
 	OpFromAMQP    = "from_amqp"    // FromAMQPRequest -> FromAMQPResult

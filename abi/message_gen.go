@@ -282,6 +282,8 @@ func (z *AMQPMessage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
+	var zb0001Mask uint32 /* 21 bits */
+	_ = zb0001Mask
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = readKey(bts)
@@ -296,18 +298,21 @@ func (z *AMQPMessage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "To")
 				return
 			}
+			zb0001Mask |= 0x1
 		case "reply_to":
 			z.ReplyTo, bts, err = readText(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "ReplyTo")
 				return
 			}
+			zb0001Mask |= 0x2
 		case "durable":
 			z.Durable, bts, err = msgp.ReadBoolBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Durable")
 				return
 			}
+			zb0001Mask |= 0x4
 		case "priority":
 			if msgp.IsNil(bts) {
 				bts, err = msgp.ReadNilBytes(bts)
@@ -325,78 +330,91 @@ func (z *AMQPMessage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					return
 				}
 			}
+			zb0001Mask |= 0x8
 		case "ttl_ms":
 			z.TTLMs, bts, err = readInt64(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "TTLMs")
 				return
 			}
+			zb0001Mask |= 0x10
 		case "delivery_count":
 			z.DeliveryCount, bts, err = readInt64(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "DeliveryCount")
 				return
 			}
+			zb0001Mask |= 0x20
 		case "message_id":
 			z.MessageID, bts, err = readText(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "MessageID")
 				return
 			}
+			zb0001Mask |= 0x40
 		case "message_id_type":
 			z.MessageIDType, bts, err = readText(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "MessageIDType")
 				return
 			}
+			zb0001Mask |= 0x80
 		case "correlation_id":
 			z.CorrelationID, bts, err = readText(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "CorrelationID")
 				return
 			}
+			zb0001Mask |= 0x100
 		case "correlation_id_type":
 			z.CorrelationIDType, bts, err = readText(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "CorrelationIDType")
 				return
 			}
+			zb0001Mask |= 0x200
 		case "subject":
 			z.Subject, bts, err = readText(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Subject")
 				return
 			}
+			zb0001Mask |= 0x400
 		case "content_type":
 			z.ContentType, bts, err = readText(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "ContentType")
 				return
 			}
+			zb0001Mask |= 0x800
 		case "content_encoding":
 			z.ContentEncoding, bts, err = readText(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "ContentEncoding")
 				return
 			}
+			zb0001Mask |= 0x1000
 		case "group_id":
 			z.GroupID, bts, err = readText(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "GroupID")
 				return
 			}
+			zb0001Mask |= 0x2000
 		case "creation_time_ms":
 			z.CreationTimeMs, bts, err = readInt64(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "CreationTimeMs")
 				return
 			}
+			zb0001Mask |= 0x4000
 		case "absolute_expiry_ms":
 			z.AbsoluteExpiryMs, bts, err = readInt64(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "AbsoluteExpiryMs")
 				return
 			}
+			zb0001Mask |= 0x8000
 		case "annotations":
 			var zb0002 uint32
 			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
@@ -416,6 +434,8 @@ func (z *AMQPMessage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					err = msgp.WrapError(err, "Annotations", za0001)
 					return
 				}
+				var zb0003Mask uint8 /* 1 bits */
+				_ = zb0003Mask
 				for zb0003 > 0 {
 					zb0003--
 					field, bts, err = readKey(bts)
@@ -436,6 +456,7 @@ func (z *AMQPMessage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 							err = msgp.WrapError(err, "Annotations", za0001, "Type")
 							return
 						}
+						zb0003Mask |= 0x1
 					case "value":
 						z.Annotations[za0001].Value, bts, err = readText(bts)
 						if err != nil {
@@ -450,7 +471,13 @@ func (z *AMQPMessage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 						}
 					}
 				}
+				// Clear omitted fields.
+				if (zb0003Mask & 0x1) == 0 {
+					z.Annotations[za0001].Type = ""
+				}
+
 			}
+			zb0001Mask |= 0x10000
 		case "properties":
 			var zb0004 uint32
 			zb0004, bts, err = msgp.ReadArrayHeaderBytes(bts)
@@ -470,6 +497,8 @@ func (z *AMQPMessage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					err = msgp.WrapError(err, "Properties", za0002)
 					return
 				}
+				var zb0005Mask uint8 /* 1 bits */
+				_ = zb0005Mask
 				for zb0005 > 0 {
 					zb0005--
 					field, bts, err = readKey(bts)
@@ -490,6 +519,7 @@ func (z *AMQPMessage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 							err = msgp.WrapError(err, "Properties", za0002, "Type")
 							return
 						}
+						zb0005Mask |= 0x1
 					case "value":
 						z.Properties[za0002].Value, bts, err = readText(bts)
 						if err != nil {
@@ -504,19 +534,27 @@ func (z *AMQPMessage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 						}
 					}
 				}
+				// Clear omitted fields.
+				if (zb0005Mask & 0x1) == 0 {
+					z.Properties[za0002].Type = ""
+				}
+
 			}
+			zb0001Mask |= 0x20000
 		case "body":
 			z.Body, bts, err = readText(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Body")
 				return
 			}
+			zb0001Mask |= 0x40000
 		case "invalid_utf8":
 			z.InvalidUTF8, bts, err = msgp.ReadBoolBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "InvalidUTF8")
 				return
 			}
+			zb0001Mask |= 0x80000
 		case "omitted":
 			var zb0006 uint32
 			zb0006, bts, err = msgp.ReadArrayHeaderBytes(bts)
@@ -536,12 +574,79 @@ func (z *AMQPMessage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					return
 				}
 			}
+			zb0001Mask |= 0x100000
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
 				err = msgp.WrapError(err)
 				return
 			}
+		}
+	}
+	// Clear omitted fields.
+	if zb0001Mask != 0x1fffff {
+		if (zb0001Mask & 0x1) == 0 {
+			z.To = ""
+		}
+		if (zb0001Mask & 0x2) == 0 {
+			z.ReplyTo = ""
+		}
+		if (zb0001Mask & 0x4) == 0 {
+			z.Durable = false
+		}
+		if (zb0001Mask & 0x8) == 0 {
+			z.Priority = nil
+		}
+		if (zb0001Mask & 0x10) == 0 {
+			z.TTLMs = 0
+		}
+		if (zb0001Mask & 0x20) == 0 {
+			z.DeliveryCount = 0
+		}
+		if (zb0001Mask & 0x40) == 0 {
+			z.MessageID = ""
+		}
+		if (zb0001Mask & 0x80) == 0 {
+			z.MessageIDType = ""
+		}
+		if (zb0001Mask & 0x100) == 0 {
+			z.CorrelationID = ""
+		}
+		if (zb0001Mask & 0x200) == 0 {
+			z.CorrelationIDType = ""
+		}
+		if (zb0001Mask & 0x400) == 0 {
+			z.Subject = ""
+		}
+		if (zb0001Mask & 0x800) == 0 {
+			z.ContentType = ""
+		}
+		if (zb0001Mask & 0x1000) == 0 {
+			z.ContentEncoding = ""
+		}
+		if (zb0001Mask & 0x2000) == 0 {
+			z.GroupID = ""
+		}
+		if (zb0001Mask & 0x4000) == 0 {
+			z.CreationTimeMs = 0
+		}
+		if (zb0001Mask & 0x8000) == 0 {
+			z.AbsoluteExpiryMs = 0
+		}
+		if (zb0001Mask & 0x10000) == 0 {
+			z.Annotations = nil
+		}
+		if (zb0001Mask & 0x20000) == 0 {
+			z.Properties = nil
+		}
+		if (zb0001Mask & 0x40000) == 0 {
+			z.Body = ""
+		}
+		if (zb0001Mask & 0x80000) == 0 {
+			z.InvalidUTF8 = false
+		}
+		if (zb0001Mask & 0x100000) == 0 {
+			z.Omitted = nil
 		}
 	}
 	o = bts
@@ -698,6 +803,8 @@ func (z *FromAMQPRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
+	var zb0001Mask uint8 /* 2 bits */
+	_ = zb0001Mask
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = readKey(bts)
@@ -723,12 +830,14 @@ func (z *FromAMQPRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					return
 				}
 			}
+			zb0001Mask |= 0x1
 		case "source":
 			z.Source, bts, err = readText(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Source")
 				return
 			}
+			zb0001Mask |= 0x2
 		case "messages":
 			var zb0002 uint32
 			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
@@ -754,6 +863,15 @@ func (z *FromAMQPRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err)
 				return
 			}
+		}
+	}
+	// Clear omitted fields.
+	if zb0001Mask != 0x3 {
+		if (zb0001Mask & 0x1) == 0 {
+			z.Mapping = nil
+		}
+		if (zb0001Mask & 0x2) == 0 {
+			z.Source = ""
 		}
 	}
 	o = bts
@@ -827,6 +945,8 @@ func (z *FromAMQPResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
+	var zb0001Mask uint8 /* 1 bits */
+	_ = zb0001Mask
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = readKey(bts)
@@ -873,6 +993,7 @@ func (z *FromAMQPResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					return
 				}
 			}
+			zb0001Mask |= 0x1
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
@@ -881,6 +1002,11 @@ func (z *FromAMQPResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			}
 		}
 	}
+	// Clear omitted fields.
+	if (zb0001Mask & 0x1) == 0 {
+		z.Warnings = nil
+	}
+
 	o = bts
 	return
 }
@@ -1175,6 +1301,8 @@ func (z *Message) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
+	var zb0001Mask uint32 /* 24 bits */
+	_ = zb0001Mask
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = readKey(bts)
@@ -1189,54 +1317,63 @@ func (z *Message) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Destination")
 				return
 			}
+			zb0001Mask |= 0x1
 		case "reply_to":
 			z.ReplyTo, bts, err = readText(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "ReplyTo")
 				return
 			}
+			zb0001Mask |= 0x2
 		case "message_id":
 			z.MessageID, bts, err = readText(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "MessageID")
 				return
 			}
+			zb0001Mask |= 0x4
 		case "correlation_id":
 			z.CorrelationID, bts, err = readText(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "CorrelationID")
 				return
 			}
+			zb0001Mask |= 0x8
 		case "message_type":
 			z.MessageType, bts, err = readText(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "MessageType")
 				return
 			}
+			zb0001Mask |= 0x10
 		case "content_type":
 			z.ContentType, bts, err = readText(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "ContentType")
 				return
 			}
+			zb0001Mask |= 0x20
 		case "content_encoding":
 			z.ContentEncoding, bts, err = readText(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "ContentEncoding")
 				return
 			}
+			zb0001Mask |= 0x40
 		case "partition_key":
 			z.PartitionKey, bts, err = readText(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "PartitionKey")
 				return
 			}
+			zb0001Mask |= 0x80
 		case "ttl_ms":
 			z.TTLMs, bts, err = readInt64(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "TTLMs")
 				return
 			}
+			zb0001Mask |= 0x100
 		case "priority":
 			if msgp.IsNil(bts) {
 				bts, err = msgp.ReadNilBytes(bts)
@@ -1254,18 +1391,21 @@ func (z *Message) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					return
 				}
 			}
+			zb0001Mask |= 0x200
 		case "timestamp_ms":
 			z.TimestampMs, bts, err = readInt64(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "TimestampMs")
 				return
 			}
+			zb0001Mask |= 0x400
 		case "expiration_ms":
 			z.ExpirationMs, bts, err = readInt64(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "ExpirationMs")
 				return
 			}
+			zb0001Mask |= 0x800
 		case "properties":
 			var zb0002 uint32
 			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
@@ -1285,6 +1425,8 @@ func (z *Message) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					err = msgp.WrapError(err, "Properties", za0001)
 					return
 				}
+				var zb0003Mask uint8 /* 1 bits */
+				_ = zb0003Mask
 				for zb0003 > 0 {
 					zb0003--
 					field, bts, err = readKey(bts)
@@ -1305,6 +1447,7 @@ func (z *Message) UnmarshalMsg(bts []byte) (o []byte, err error) {
 							err = msgp.WrapError(err, "Properties", za0001, "Type")
 							return
 						}
+						zb0003Mask |= 0x1
 					case "value":
 						z.Properties[za0001].Value, bts, err = readText(bts)
 						if err != nil {
@@ -1319,7 +1462,13 @@ func (z *Message) UnmarshalMsg(bts []byte) (o []byte, err error) {
 						}
 					}
 				}
+				// Clear omitted fields.
+				if (zb0003Mask & 0x1) == 0 {
+					z.Properties[za0001].Type = ""
+				}
+
 			}
+			zb0001Mask |= 0x1000
 		case "dmq_eligible":
 			if msgp.IsNil(bts) {
 				bts, err = msgp.ReadNilBytes(bts)
@@ -1337,72 +1486,158 @@ func (z *Message) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					return
 				}
 			}
+			zb0001Mask |= 0x2000
 		case "class_of_service":
 			z.ClassOfService, bts, err = readInt64(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "ClassOfService")
 				return
 			}
+			zb0001Mask |= 0x4000
 		case "eliding_eligible":
 			z.ElidingEligible, bts, err = msgp.ReadBoolBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "ElidingEligible")
 				return
 			}
+			zb0001Mask |= 0x8000
 		case "is_reply":
 			z.IsReply, bts, err = msgp.ReadBoolBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "IsReply")
 				return
 			}
+			zb0001Mask |= 0x10000
 		case "sender_id":
 			z.SenderID, bts, err = readText(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "SenderID")
 				return
 			}
+			zb0001Mask |= 0x20000
 		case "sequence_number":
 			z.SequenceNumber, bts, err = readInt64(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "SequenceNumber")
 				return
 			}
+			zb0001Mask |= 0x40000
 		case "text":
 			z.Text, bts, err = msgp.ReadBoolBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Text")
 				return
 			}
+			zb0001Mask |= 0x80000
 		case "body_length":
 			z.BodyLength, bts, err = readInt64(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "BodyLength")
 				return
 			}
+			zb0001Mask |= 0x100000
 		case "invalid_utf8":
 			z.InvalidUTF8, bts, err = msgp.ReadBoolBytes(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "InvalidUTF8")
 				return
 			}
+			zb0001Mask |= 0x200000
 		case "delivery_mode":
 			z.DeliveryMode, bts, err = readText(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "DeliveryMode")
 				return
 			}
+			zb0001Mask |= 0x400000
 		case "redeliveries":
 			z.Redeliveries, bts, err = readInt64(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "Redeliveries")
 				return
 			}
+			zb0001Mask |= 0x800000
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
 				err = msgp.WrapError(err)
 				return
 			}
+		}
+	}
+	// Clear omitted fields.
+	if zb0001Mask != 0xffffff {
+		if (zb0001Mask & 0x1) == 0 {
+			z.Destination = ""
+		}
+		if (zb0001Mask & 0x2) == 0 {
+			z.ReplyTo = ""
+		}
+		if (zb0001Mask & 0x4) == 0 {
+			z.MessageID = ""
+		}
+		if (zb0001Mask & 0x8) == 0 {
+			z.CorrelationID = ""
+		}
+		if (zb0001Mask & 0x10) == 0 {
+			z.MessageType = ""
+		}
+		if (zb0001Mask & 0x20) == 0 {
+			z.ContentType = ""
+		}
+		if (zb0001Mask & 0x40) == 0 {
+			z.ContentEncoding = ""
+		}
+		if (zb0001Mask & 0x80) == 0 {
+			z.PartitionKey = ""
+		}
+		if (zb0001Mask & 0x100) == 0 {
+			z.TTLMs = 0
+		}
+		if (zb0001Mask & 0x200) == 0 {
+			z.Priority = nil
+		}
+		if (zb0001Mask & 0x400) == 0 {
+			z.TimestampMs = 0
+		}
+		if (zb0001Mask & 0x800) == 0 {
+			z.ExpirationMs = 0
+		}
+		if (zb0001Mask & 0x1000) == 0 {
+			z.Properties = nil
+		}
+		if (zb0001Mask & 0x2000) == 0 {
+			z.DMQEligible = nil
+		}
+		if (zb0001Mask & 0x4000) == 0 {
+			z.ClassOfService = 0
+		}
+		if (zb0001Mask & 0x8000) == 0 {
+			z.ElidingEligible = false
+		}
+		if (zb0001Mask & 0x10000) == 0 {
+			z.IsReply = false
+		}
+		if (zb0001Mask & 0x20000) == 0 {
+			z.SenderID = ""
+		}
+		if (zb0001Mask & 0x40000) == 0 {
+			z.SequenceNumber = 0
+		}
+		if (zb0001Mask & 0x80000) == 0 {
+			z.Text = false
+		}
+		if (zb0001Mask & 0x100000) == 0 {
+			z.BodyLength = 0
+		}
+		if (zb0001Mask & 0x200000) == 0 {
+			z.InvalidUTF8 = false
+		}
+		if (zb0001Mask & 0x400000) == 0 {
+			z.DeliveryMode = ""
+		}
+		if (zb0001Mask & 0x800000) == 0 {
+			z.Redeliveries = 0
 		}
 	}
 	o = bts
@@ -1472,6 +1707,8 @@ func (z *Property) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
+	var zb0001Mask uint8 /* 1 bits */
+	_ = zb0001Mask
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = readKey(bts)
@@ -1492,6 +1729,7 @@ func (z *Property) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Type")
 				return
 			}
+			zb0001Mask |= 0x1
 		case "value":
 			z.Value, bts, err = readText(bts)
 			if err != nil {
@@ -1506,6 +1744,11 @@ func (z *Property) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			}
 		}
 	}
+	// Clear omitted fields.
+	if (zb0001Mask & 0x1) == 0 {
+		z.Type = ""
+	}
+
 	o = bts
 	return
 }
@@ -1608,6 +1851,8 @@ func (z *ToAMQPRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
+	var zb0001Mask uint8 /* 5 bits */
+	_ = zb0001Mask
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = readKey(bts)
@@ -1633,6 +1878,7 @@ func (z *ToAMQPRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					return
 				}
 			}
+			zb0001Mask |= 0x1
 		case "mode":
 			z.Mode, bts, err = readText(bts)
 			if err != nil {
@@ -1645,24 +1891,28 @@ func (z *ToAMQPRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Destination")
 				return
 			}
+			zb0001Mask |= 0x2
 		case "now_ms":
 			z.NowMs, bts, err = readInt64(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "NowMs")
 				return
 			}
+			zb0001Mask |= 0x4
 		case "id_prefix":
 			z.IDPrefix, bts, err = readText(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "IDPrefix")
 				return
 			}
+			zb0001Mask |= 0x8
 		case "first_id":
 			z.FirstID, bts, err = readInt64(bts)
 			if err != nil {
 				err = msgp.WrapError(err, "FirstID")
 				return
 			}
+			zb0001Mask |= 0x10
 		case "messages":
 			var zb0002 uint32
 			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
@@ -1688,6 +1938,24 @@ func (z *ToAMQPRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err)
 				return
 			}
+		}
+	}
+	// Clear omitted fields.
+	if zb0001Mask != 0x1f {
+		if (zb0001Mask & 0x1) == 0 {
+			z.Mapping = nil
+		}
+		if (zb0001Mask & 0x2) == 0 {
+			z.Destination = ""
+		}
+		if (zb0001Mask & 0x4) == 0 {
+			z.NowMs = 0
+		}
+		if (zb0001Mask & 0x8) == 0 {
+			z.IDPrefix = ""
+		}
+		if (zb0001Mask & 0x10) == 0 {
+			z.FirstID = 0
 		}
 	}
 	o = bts
@@ -1783,6 +2051,8 @@ func (z *ToAMQPResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		err = msgp.WrapError(err)
 		return
 	}
+	var zb0001Mask uint8 /* 2 bits */
+	_ = zb0001Mask
 	for zb0001 > 0 {
 		zb0001--
 		field, bts, err = readKey(bts)
@@ -1858,6 +2128,7 @@ func (z *ToAMQPResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 				}
 			}
+			zb0001Mask |= 0x1
 		case "warnings":
 			var zb0005 uint32
 			zb0005, bts, err = msgp.ReadArrayHeaderBytes(bts)
@@ -1877,12 +2148,22 @@ func (z *ToAMQPResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					return
 				}
 			}
+			zb0001Mask |= 0x2
 		default:
 			bts, err = msgp.Skip(bts)
 			if err != nil {
 				err = msgp.WrapError(err)
 				return
 			}
+		}
+	}
+	// Clear omitted fields.
+	if zb0001Mask != 0x3 {
+		if (zb0001Mask & 0x1) == 0 {
+			z.Failures = nil
+		}
+		if (zb0001Mask & 0x2) == 0 {
+			z.Warnings = nil
 		}
 	}
 	o = bts

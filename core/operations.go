@@ -5,8 +5,10 @@ import (
 
 	"github.com/solconnect/solconnect/abi"
 	"github.com/solconnect/solconnect/core/internal/delivery"
+	"github.com/solconnect/solconnect/core/internal/message"
 	"github.com/solconnect/solconnect/core/internal/retry"
 	"github.com/solconnect/solconnect/core/internal/session"
+	"github.com/solconnect/solconnect/core/internal/topic"
 )
 
 // run appends the result of one operation to out.
@@ -20,6 +22,18 @@ func run(op string, args, out []byte) ([]byte, error) {
 		return apply(delivery.PlanSend, args, out)
 	case abi.OpFate:
 		return apply(delivery.Fate, args, out)
+	case abi.OpToAMQP:
+		return apply(message.ToAMQP, args, out)
+	case abi.OpFromAMQP:
+		return apply(message.FromAMQP, args, out)
+	case abi.OpPlanReceive:
+		return apply(message.PlanReceive, args, out)
+	case abi.OpCheckName:
+		return apply(topic.CheckName, args, out)
+	case abi.OpMatchTopic:
+		return apply(topic.Match, args, out)
+	case abi.OpFillTopic:
+		return apply(topic.Fill, args, out)
 	case abi.OpSettle:
 		return apply(delivery.Settle, args, out)
 	}

@@ -1,0 +1,98 @@
+// Package topic holds Solace's rules for topics, queue names and subscriptions,
+// and fills topic templates.
+package topic
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+)
+
+const (
+	maxTopicBytes = 250
+	maxLevels     = 128
+	maxQueueBytes = 200
+	// inboxPrefix starts the names that the broker itself gives out.
+	inboxPrefix = "#P2P/"
+)
+
+// Check says why a message cannot be published to a topic, or returns nil.
+func Check(topic string) error {
+	if err := checkText("topic", topic, maxTopicBytes); err != nil {
+		return err
+	}
+	if len(topic) < maxLevels {
+		return nil
+	}
+	if levels := strings.Count(topic, "/") + 1; levels > maxLevels {
+		return fmt.Errorf("the topic has %d levels, over the limit of %d", levels, maxLevels)
+	}
+	return nil
+}
+
+// CheckQueue says why a queue or a topic endpoint cannot have a name, or returns nil.
+func CheckQueue(name string) error {
+	if strings.HasPrefix(name, inboxPrefix) {
+		return checkText("name", name, maxTopicBytes)
+	}
+	if err := checkText("name", name, maxQueueBytes); err != nil {
+		return err
+	}
+	for i := range len(name) {
+		switch name[i] {
+		case '*', '?', '\'', '<', '>', '&', ';':
+			return fmt.Errorf("the name contains %q; a queue or endpoint name has none of * ? ' < > & ;", name[i:i+1])
+		}
+	}
+	return nil
+}
+
+// CheckSubscription says why a client cannot subscribe with text, or returns nil.
+func CheckSubscription(text string) error {
+	if err := Check(text); err != nil {
+		return err
+	}
+	switch filter := filterOf(text); {
+	case filter == "":
+		return errors.New("nothing follows the prefix; write #share/NAME/TOPIC or #noexport/TOPIC")
+	case filter[0] == '!':
+		return errors.New("a leading ! marks an exception, which only an administrator can add to a queue")
+	case hasEmptyLevel(text):
+		return errors.New("it has an empty level; remove the leading, trailing or doubled /")
+	}
+	return nil
+}
+
+func checkText(what, text string, limit int) error {
+	if text == "" {
+		return fmt.Errorf("the %s is empty", what)
+	}
+	if len(text) > limit {
+		return fmt.Errorf("the %s is %d bytes long, over the limit of %d", what, len(text), limit)
+	}
+	if fault := TextFault(text); fault != "" {
+		return fmt.Errorf("the %s %s", what, fault)
+	}
+	return nil
+}
+
+// TextFault says why text cannot be a string in an SMF header, as the end of a
+// sentence. It is empty if it can.
+func TextFault(text string) string {
+	var all byte
+	for i := range len(text) {
+		if text[i] == 0 {
+			return "contains a NUL character"
+		}
+		all |= text[i]
+	}
+	if all >= utf8.RuneSelf && !utf8.ValidString(text) {
+		return "is not valid UTF-8"
+	}
+	return ""
+}
+
+func hasEmptyLevel(topic string) bool {
+	return strings.Contains("/"+topic+"/", "//")
+}
