@@ -1,0 +1,55 @@
+package host
+
+import (
+	"fmt"
+
+	"github.com/solconnect/solconnect/abi"
+	"github.com/solconnect/solconnect/host/internal/dial"
+	"github.com/solconnect/solconnect/host/internal/tokens"
+)
+
+// Connection is a resolved configuration. It holds no socket itself, so there
+// is nothing to close: each operation opens what it needs, and a shared session
+// belongs to the [Host].
+type Connection struct {
+	host     *Host
+	resolved abi.Resolution
+	dialer   *dial.Dialer
+	// tokens is nil without OAuth.
+	tokens *tokens.Source
+}
+
+// Connection resolves cfg and logs its warnings. It dials nothing. An invalid
+// configuration gives a [*ConfigError].
+func (h *Host) Connection(cfg Config) (*Connection, error) {
+	r, err := h.require(cfg, abi.NeedBroker)
+	if err != nil {
+		return nil, err
+	}
+	c := &Connection{host: h, resolved: r, dialer: dial.New(r.Report.Settings, r.Secrets)}
+	return c, nil
+}
+
+// Format names the first broker whatever the verb, so that printing a
+// Connection shows no secret.
+func (c *Connection) Format(f fmt.State, _ rune) {
+	fmt.Fprintf(f, "host.Connection(%s)", dial.Address(c.resolved.Report.Settings.Hosts[0]))
+}
+
+// ConnectError means that no connection could be had: the retries ran out, or
+// the login was refused. The documents of one Send all share it.
+type ConnectError struct {
+	// Attempts counts the attempts that failed, and Err has the last cause for
+	// each host.
+	Attempts int
+	Err      error
+}
+
+func (e *ConnectError) Error() string {
+	if e.Attempts < 2 {
+		return e.Err.Error()
+	}
+	return fmt.Sprintf("gave up after %d attempts: %v", e.Attempts, e.Err)
+}
+
+func (e *ConnectError) Unwrap() error { return e.Err }

@@ -1,0 +1,110 @@
+package host
+
+import (
+	"crypto/rand"
+	"log/slog"
+	"reflect"
+	"strings"
+
+	"golang.org/x/oauth2"
+
+	"github.com/solconnect/solconnect/abi"
+	"github.com/solconnect/solconnect/host/internal/bridge"
+	"github.com/solconnect/solconnect/host/internal/clock"
+	"github.com/solconnect/solconnect/host/internal/engine"
+)
+
+// ConfigError is an invalid configuration.
+type ConfigError struct {
+	// Diagnostics has every error and every warning.
+	Diagnostics []abi.Diagnostic
+}
+
+func (e *ConfigError) Error() string {
+	var b strings.Builder
+	b.WriteString("invalid configuration:")
+	for _, d := range e.Diagnostics {
+		if d.Severity == abi.SeverityError {
+			b.WriteString("\n  " + d.Field + ": " + d.Message + " (fix: " + d.Fix + ")")
+		}
+	}
+	return b.String()
+}
+
+// Validate says what cfg means and everything that is wrong with it, without
+// touching the network. An invalid configuration is a report, not an error.
+func (h *Host) Validate(cfg Config) (abi.Report, error) {
+	r, err := h.resolve(cfg)
+	return r.Report, err
+}
+
+func (h *Host) resolve(cfg Config, needs ...string) (r abi.Resolution, err error) {
+	if err := h.enter(); err != nil {
+		return r, err
+	}
+	defer h.running.Done()
+	request := cfg.request()
+	request.Needs, request.Salt, request.TokenSource = needs, h.salt, h.identify(cfg.TokenSource)
+	err = engine.Call(h.engine, abi.OpResolve, &request, &r)
+	return r, err
+}
+
+// require resolves a configuration that is about to be used.
+func (h *Host) require(cfg Config, need string) (abi.Resolution, error) {
+	r, err := h.resolve(cfg, need)
+	if err != nil {
+		return abi.Resolution{}, err
+	}
+	if !r.Report.Valid {
+		return abi.Resolution{}, &ConfigError{Diagnostics: r.Report.Diagnostics}
+	}
+	h.warn(r.Report.Diagnostics)
+	return r, nil
+}
+
+// identify gives equal sources one name, so that their Sends can share.
+func (h *Host) identify(source oauth2.TokenSource) string {
+	if source == nil {
+		return ""
+	}
+	if !reflect.ValueOf(source).Comparable() {
+		return rand.Text()
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.tokenSources[source] == "" {
+		h.tokenSources[source] = rand.Text()
+	}
+	return h.tokenSources[source]
+}
+
+// maxRemembered bounds the warnings that a host remembers having logged.
+const maxRemembered = 4096
+
+// warn logs the warnings that this host has not logged before.
+func (h *Host) warn(warnings []abi.Diagnostic) {
+	for _, w := range warnings {
+		key := w.Field + "\x00" + w.Message
+		h.mu.Lock()
+		if len(h.warned) >= maxRemembered {
+			clear(h.warned)
+		}
+		seen := h.warned[key]
+		h.warned[key] = true
+		h.mu.Unlock()
+		if !seen {
+			h.log.Warn(w.Message, "field", w.Field, "code", w.Code, "fix", w.Fix)
+		}
+	}
+}
+
+func init() {
+	bridge.Parts = func(host any) (engine.Engine, clock.Clock, *slog.Logger) {
+		h := host.(*Host)
+		return h.engine, h.clock, h.log
+	}
+	bridge.Resolve = func(host, config any, need string) (abi.Resolution, error) {
+		return host.(*Host).require(config.(Config), need)
+	}
+	bridge.WithClock = func(c clock.Clock) any { return Option(func(o *settings) { o.clock = c }) }
+}
