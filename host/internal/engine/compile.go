@@ -45,13 +45,33 @@ func load(module []byte, cacheDir string) (*program, error) {
 // compileCached does without the cache if that cannot be used.
 func compileCached(module []byte, cacheDir string) (*program, error) {
 	if cacheDir != "" {
-		if cache, err := wazero.NewCompilationCacheWithDir(cacheDir); err == nil {
-			if p, err := compile(module, wazero.NewRuntimeConfig().WithCompilationCache(cache)); err == nil {
+		if disk := cacheFor(module, cacheDir); disk.removeDamaged() {
+			if p, err := compileInto(module, disk); err == nil {
 				return p, nil
 			}
 		}
 	}
 	return compile(module, wazero.NewRuntimeConfig())
+}
+
+func compileInto(module []byte, disk diskCache) (*program, error) {
+	cache, err := wazero.NewCompilationCacheWithDir(string(disk))
+	if err != nil {
+		return nil, err
+	}
+	config := wazero.NewRuntimeConfig().WithCompilationCache(cache)
+	p, err := compile(module, config)
+	if err != nil {
+		// If only the write failed, the code is still in the cache's memory.
+		p, err = compile(module, config)
+	}
+	if err != nil {
+		return nil, errors.Join(err, cache.Close(context.Background()))
+	}
+	disk.keep()
+	closeRuntime := p.release
+	p.release = func() error { return errors.Join(closeRuntime(), cache.Close(context.Background())) }
+	return p, nil
 }
 
 func compile(module []byte, config wazero.RuntimeConfig) (*program, error) {

@@ -1,0 +1,102 @@
+package main
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/solconnect/solconnect/abi"
+	"github.com/solconnect/solconnect/host"
+)
+
+const passwordVariable = "SOLCONNECT_PASSWORD"
+
+// connectionFlags are -c and the flags that override it.
+type connectionFlags struct {
+	app  *app
+	cmd  *cobra.Command
+	file string
+	set  []string
+}
+
+// overrides are the flags that stand for one top-level setting each.
+var overrides = []struct{ flag, key, usage string }{
+	{"host", "host", "the broker's `URL`, or several with commas between"},
+	{"vpn", "vpn", "the Message VPN's `NAME`"},
+	{"username", "username", "log in as `NAME`; the password may be in " + passwordVariable},
+	{"password-file", "password_file", "read the password from `FILE`"},
+}
+
+// connectionFlags adds the connection flags to a verb and its sub-verbs.
+func (a *app) connectionFlags(cmd *cobra.Command) *connectionFlags {
+	c := &connectionFlags{app: a, cmd: cmd}
+	flags := cmd.PersistentFlags()
+	flags.StringVarP(&c.file, "config", "c", "", "the connection `FILE`, in YAML or JSON")
+	cobra.CheckErr(cmd.MarkPersistentFlagFilename("config", "yaml", "yml", "json"))
+	for _, o := range overrides {
+		flags.String(o.flag, "", o.usage)
+	}
+	flags.StringArrayVar(&c.set, "set", nil, "set a custom property, or SECTION.KEY of the file, as `KEY=VALUE` (repeatable)")
+	return c
+}
+
+// given reports whether the command line says anything about a connection.
+func (c *connectionFlags) given() bool {
+	given := c.file != "" || len(c.set) > 0
+	for _, o := range overrides {
+		given = given || c.cmd.PersistentFlags().Changed(o.flag)
+	}
+	return given
+}
+
+// load reads the file, if there is one, and applies the flags over it.
+func (c *connectionFlags) load() (host.Config, error) { return c.loadFile(c.file) }
+
+func (c *connectionFlags) loadFile(path string) (cfg host.Config, err error) {
+	if path != "" {
+		if cfg, err = host.LoadConfig(path); err != nil {
+			return cfg, err
+		}
+	}
+	for _, o := range overrides {
+		if flag := c.cmd.PersistentFlags().Lookup(o.flag); flag.Changed {
+			cfg.Set(o.key, flag.Value.String())
+		}
+	}
+	for _, pair := range c.set {
+		key, value, err := cutPair("set", pair)
+		if err != nil {
+			return cfg, err
+		}
+		cfg.Set(key, value)
+	}
+	if password := os.Getenv(passwordVariable); password != "" && cfg.Username != "" && cfg.Password == "" && cfg.PasswordFile == "" {
+		cfg.Set("password", password)
+	}
+	return cfg, nil
+}
+
+// required is load for a verb that cannot do without a connection.
+func (c *connectionFlags) required() (host.Config, error) {
+	if !c.given() {
+		return host.Config{}, usagef("name a connection with -c FILE or --host URL")
+	}
+	return c.load()
+}
+
+// open returns the Host, with the configuration and its settings. An invalid
+// configuration is not yet an error: using it is, and that logs its warnings too.
+func (c *connectionFlags) open(options ...host.Option) (h *host.Host, cfg host.Config, settings abi.Settings, err error) {
+	if cfg, err = c.required(); err != nil {
+		return nil, cfg, settings, err
+	}
+	if h, err = c.app.host(options...); err != nil {
+		return nil, cfg, settings, err
+	}
+	report, err := h.Validate(cfg)
+	if report.Valid && report.Settings.Auth.Source == abi.AuthOAuthRefreshToken {
+		c.app.log.Warn("new refresh tokens are not saved, so a restart reuses the original OAUTH2_REFRESH_TOKEN, which may by then be spent or expired",
+			"fix", "use client credentials, or the oauth section with solconnect login")
+	}
+	return h, cfg, report.Settings, err
+}

@@ -1,0 +1,49 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+)
+
+// grace is how long work in flight may go on after the first Ctrl-C.
+const grace = 3 * time.Second
+
+var errInterrupted = errors.New("interrupted")
+
+// stopOnSignal returns a context that the first Ctrl-C or SIGTERM ends. The
+// second ends the process.
+func (a *app) stopOnSignal() context.Context {
+	// A write to a closed pipe then returns an error instead of killing us, so
+	// that what could not be written is handed back to the broker.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	ctx, cancel := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		<-signals
+		cancel(errInterrupted)
+		go a.notef("stopping; interrupt again to stop at once") // a blocked stderr must not hide the second signal
+		<-signals
+		os.Exit(exitFailure)
+	}()
+	return ctx
+}
+
+// withGrace returns a context that ends a little after ctx does, so that what
+// is already on the wire can get its answer.
+func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
+	late, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() {
+		select {
+		case <-time.After(grace):
+			cancel(context.Cause(ctx))
+		case <-late.Done():
+		}
+	})
+	return late, func() { stop(); cancel(nil) }
+}

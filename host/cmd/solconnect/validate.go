@@ -1,0 +1,207 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/solconnect/solconnect/abi"
+)
+
+type validation struct {
+	app          *app
+	connection   *connectionFlags
+	json, strict bool
+}
+
+// verdict is a report with the file that it is about.
+type verdict struct {
+	abi.Report
+	File string `json:"file,omitempty"`
+}
+
+func validateCommand(a *app) *cobra.Command {
+	v := &validation{app: a}
+	cmd := &cobra.Command{
+		Use:   "validate [FILE...]",
+		Short: "Check connection files without connecting",
+		Long: `Validate resolves each configuration offline, and prints what it means and all
+that is wrong with it. No secret is printed.
+
+With --json the output is one object for each configuration, one to a line.`,
+		Example: `  solconnect validate prod.yaml
+  solconnect validate --strict config/*.yaml
+  solconnect validate --json --host amqps://broker.example --set PUB_ACK_WINDOW_SIZE=50`,
+		RunE: func(_ *cobra.Command, files []string) error { return v.run(files) },
+	}
+	v.connection = a.connectionFlags(cmd)
+	cmd.Flags().BoolVar(&v.json, "json", false, "print settings and diagnostics as JSON")
+	cmd.Flags().BoolVar(&v.strict, "strict", false, "fail on warnings too")
+	return cmd
+}
+
+func (v *validation) run(files []string) error {
+	if len(files) == 0 && !v.connection.given() {
+		return usagef("name a connection file, or describe one with --host and --set")
+	}
+	if len(files) == 0 || v.connection.file != "" {
+		files = append([]string{v.connection.file}, files...)
+	}
+	var failure error
+	for _, file := range files {
+		report, err := v.resolve(file)
+		if err != nil {
+			return err
+		}
+		if v.json {
+			err = v.app.printJSON(verdict{report, file})
+		} else {
+			err = v.printText(verdict{report, file})
+		}
+		if err != nil {
+			return err
+		}
+		if !report.Valid || v.strict && len(report.Diagnostics) > 0 {
+			failure = errReported
+		}
+	}
+	return failure
+}
+
+// resolve reports a file that cannot be read as it does any other fault, so that
+// the files after it are still checked.
+func (v *validation) resolve(file string) (abi.Report, error) {
+	cfg, err := v.connection.loadFile(file)
+	if _, misused := errors.AsType[usageError](err); misused {
+		return abi.Report{}, err
+	} else if err != nil {
+		return abi.Report{Settings: abi.Settings{Hosts: []abi.Host{}}, Diagnostics: []abi.Diagnostic{{
+			Severity: abi.SeverityError, Code: "unreadable_file", Field: "file", Message: err.Error(),
+			Fix: "Name a YAML or JSON connection file, and correct it as the message says.",
+		}}}, nil
+	}
+	h, err := v.app.host()
+	if err != nil {
+		return abi.Report{}, err
+	}
+	return h.Validate(cfg)
+}
+
+func (v *validation) printText(r verdict) error {
+	prefix := ""
+	if r.File != "" {
+		prefix = r.File + ": "
+	}
+	printDiagnostics(v.app.stderr, prefix, r.Diagnostics)
+
+	var text bytes.Buffer
+	switch {
+	case !r.Valid:
+		fmt.Fprintf(&text, "%snot valid (%s)\n", prefix, plural(len(r.Diagnostics), "problem"))
+	case len(r.Diagnostics) == 0:
+		fmt.Fprintf(&text, "%svalid\n", prefix)
+	case v.strict:
+		fmt.Fprintf(&text, "%sfails --strict (%s)\n", prefix, plural(len(r.Diagnostics), "warning"))
+	default:
+		fmt.Fprintf(&text, "%svalid (%s)\n", prefix, plural(len(r.Diagnostics), "warning"))
+	}
+	if r.Valid {
+		table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+		describeSettings(r.Settings, func(name, format string, args ...any) {
+			fmt.Fprintf(table, "  %s\t%s\n", name, fmt.Sprintf(format, args...))
+		})
+		if err := table.Flush(); err != nil {
+			return err
+		}
+	}
+	_, err := text.WriteTo(v.app.stdout)
+	return err
+}
+
+func printDiagnostics(out io.Writer, prefix string, diagnostics []abi.Diagnostic) {
+	for _, d := range diagnostics {
+		fmt.Fprintf(out, "%s%s: %s: %s [%s]\n", prefix, d.Severity, d.Field, d.Message, d.Code)
+		if d.Fix != "" {
+			fmt.Fprintf(out, "  fix: %s\n", d.Fix)
+		}
+	}
+}
+
+type rowPrinter func(name, format string, args ...any)
+
+func describeSettings(s abi.Settings, row rowPrinter) {
+	if len(s.Hosts) > 0 {
+		describeBroker(s, row)
+	}
+	if s.EventPortal != nil {
+		row("event portal", "%s, API version %d", s.EventPortal.BaseURL, s.EventPortal.APIVersion)
+	}
+	if t := s.TCP; t != nil && t.Pooling {
+		row("tcp", "%s, a pool of %d, then %s", net.JoinHostPort(t.Host, strconv.Itoa(t.Port)), t.MaxConnections, t.WhenExhausted)
+	} else if t != nil {
+		row("tcp", "%s, not pooled", net.JoinHostPort(t.Host, strconv.Itoa(t.Port)))
+	}
+}
+
+func describeBroker(s abi.Settings, row rowPrinter) {
+	urls := make([]string, len(s.Hosts))
+	for i, h := range s.Hosts {
+		urls[i] = hostURL(h)
+	}
+	row("hosts", "%s", strings.Join(urls, ", "))
+	row("vpn", "%s", s.VPN)
+	login := s.Auth.Source
+	if s.Username != "" {
+		login += ", as " + s.Username
+	}
+	if s.Auth.Reason != "" {
+		login += " (" + s.Auth.Reason + ")"
+	}
+	row("login", "%s", login)
+	if s.Hosts[0].Protocol == abi.ProtocolAMQP {
+		if s.SharePublisherSession {
+			row("sharing", "on, closed after %d s idle", s.SharedSessionTTLSecs)
+		} else {
+			row("sharing", "off")
+		}
+		row("window", "%d unconfirmed, each for up to %v", s.PubAckWindowSize, milliseconds(s.AckTimeoutMs))
+	}
+	c := s.Channel
+	row("connect", "retries: %s; %v between attempts", retries(c.ConnectRetries), milliseconds(c.RetryWaitMs))
+	switch {
+	case c.ReconnectBudgetMs < 0:
+		row("reconnect", "for ever")
+	case c.ReconnectTimed:
+		row("reconnect", "for %v", milliseconds(c.ReconnectBudgetMs))
+	default:
+		row("reconnect", "retries: %s; %v if each fails at once", retries(c.ReconnectRetries), milliseconds(c.ReconnectBudgetMs))
+	}
+}
+
+func hostURL(h abi.Host) string {
+	scheme := "amqp"
+	if h.Protocol == abi.ProtocolREST {
+		scheme = "http"
+	}
+	if h.TLS {
+		scheme += "s"
+	}
+	return scheme + "://" + net.JoinHostPort(h.Host, strconv.Itoa(h.Port))
+}
+
+func retries(n int64) string {
+	if n < 0 {
+		return "for ever"
+	}
+	return strconv.FormatInt(n, 10)
+}
+
+func milliseconds(n int64) time.Duration { return time.Duration(n) * time.Millisecond }
