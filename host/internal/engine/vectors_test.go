@@ -32,7 +32,7 @@ type vector struct {
 	Steps   []vector       `json:"steps"`
 }
 
-func readVectors(t *testing.T) map[string]vectorFile {
+func readVectors(t testing.TB) map[string]vectorFile {
 	t.Helper()
 	paths, err := filepath.Glob(abiDir + "/vectors/*.json")
 	if err != nil || len(paths) == 0 {
@@ -83,14 +83,6 @@ func runVector(t *testing.T, w Engine, op string, v vector) {
 		for _, layer := range []map[string]any{expandMap(v.Args), carried, expandMap(step.Args)} {
 			maps.Copy(args, layer)
 		}
-		request, err := msgpack.Marshal(map[string]any{"op": op, "args": args})
-		if err != nil {
-			t.Fatal(err)
-		}
-		if step.Request != nil {
-			request = unhex(step.Request)
-		}
-
 		want := map[string]any{"result": expandMap(step.Result)}
 		if step.Result == nil {
 			if step.Error["code"] == nil {
@@ -100,7 +92,7 @@ func runVector(t *testing.T, w Engine, op string, v vector) {
 			refusal["..."] = true
 			want = map[string]any{"error": refusal}
 		}
-		got := answer(t, w, request)
+		got := answer(t, w, encodeRequest(op, step, args))
 		if problem := mismatch("reply", got, want); problem != "" {
 			t.Fatalf("step %d: %s\nthe reply was %.3000s", i+1, problem, show(got))
 		}
@@ -108,6 +100,13 @@ func runVector(t *testing.T, w Engine, op string, v vector) {
 			carried["state"] = result["state"]
 		}
 	}
+}
+
+func encodeRequest(op string, v vector, args map[string]any) []byte {
+	if v.Request != nil {
+		return unhex(v.Request)
+	}
+	return must(msgpack.Marshal(map[string]any{"op": op, "args": args}))
 }
 
 // answer gives the reply on which both engines agree, byte for byte.

@@ -25,11 +25,14 @@ interface Exports {
 
 // Wasm memory never shrinks, so an instance that one large request has grown past this is dropped. A Worker has 128 MB in all.
 const maxKeptMemory = 32 << 20;
+// Nor does an encoder's buffer shrink.
+const maxKeptRequest = 1 << 20;
 
 /** Runs the module, as docs/abi.md describes. */
 export class Engine {
   readonly #module: WebAssembly.Module;
   #exports: Exports | undefined;
+  #encoder = newEncoder();
 
   constructor(module: WebAssembly.Module) {
     this.#module = module;
@@ -41,9 +44,9 @@ export class Engine {
   }
 
   call<Op extends keyof abi.Operations>(op: Op, args: Args<Op>): Result<Op> {
-    return this.exchange(
-      new Encoder({ useBigInt64: true, ignoreUndefined: true }).encodeSharedRef({ op, args }),
-    ) as Result<Op>;
+    const request = this.#encoder.encodeSharedRef({ op, args });
+    if (request.length > maxKeptRequest) this.#encoder = newEncoder();
+    return this.exchange(request) as Result<Op>;
   }
 
   /** Gives the result for an encoded request, or throws the core's refusal. */
@@ -76,6 +79,7 @@ export class Engine {
   }
 }
 
+const newEncoder = () => new Encoder({ useBigInt64: true, ignoreUndefined: true });
 const decoder = new Decoder({ useBigInt64: true });
 
 /** Makes a number of every bigint that fits one, since the decoder goes by the width on the wire. */
