@@ -1,0 +1,154 @@
+package amqpconn
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	gatherBytes  = 64 << 10
+	gatherFrames = 64
+	// gatherDelay is the longest that a frame waits for company.
+	gatherDelay = time.Millisecond
+	// Each piece of a write gets the whole timeout, so that a large message on a
+	// slow line is not taken for a stall.
+	pieceBytes = 256 << 10
+)
+
+// gatherer joins frames into fewer socket writes. go-amqp makes one write per
+// frame, and those writes are about half of its cost.
+type gatherer struct {
+	wire    *wire
+	timeout time.Duration
+	// deliveries is the delivery ID that the next message will get.
+	deliveries atomic.Uint32
+	// holding says that more frames are about to follow.
+	holding atomic.Bool
+
+	// mu is held while writing to the socket, which the timeout bounds.
+	mu      sync.Mutex
+	buffer  []byte
+	frames  int
+	lastAdd time.Time
+	timer   *time.Timer
+	armed   bool
+	err     error
+	// A sender that is out of credit waits inside go-amqp, perhaps for an answer
+	// to the very frames that are held. So batch halves whenever the timer finds
+	// the writer waiting, and doubles again after a run of full batches.
+	batch, fullBatches int
+}
+
+func (g *gatherer) init(w *wire, timeout time.Duration) {
+	g.wire, g.timeout, g.batch = w, timeout, gatherFrames
+	g.timer = time.AfterFunc(time.Hour, g.overdue)
+	g.timer.Stop()
+}
+
+func (g *gatherer) write(frame []byte) (int, error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.note(frame)
+	switch {
+	case len(frame) >= gatherBytes || len(g.buffer) == 0 && !g.holding.Load():
+		g.drain()
+		g.send(frame)
+	case !g.holding.Load() || len(g.buffer)+len(frame) >= gatherBytes:
+		g.buffer = append(g.buffer, frame...)
+		g.drain()
+	default:
+		g.gather(frame)
+	}
+	if g.err != nil {
+		return 0, g.err
+	}
+	return len(frame), nil
+}
+
+// note follows go-amqp's numbering of deliveries, which it does not expose, and
+// notices when it ends the session over a fault of the broker's.
+func (g *gatherer) note(frame []byte) {
+	if len(frame) <= frameHeaderBytes {
+		return
+	}
+	code, list := value(frame[frameHeaderBytes:]).described()
+	_, members := list.items()
+	first, members, _ := cut(members)
+	switch {
+	case code == codeTransfer:
+		if id, _, _ := cut(members); !id.null() {
+			g.deliveries.Store(id.uint() + 1)
+		}
+	case code == codeEnd && !first.null():
+		g.wire.end(violation("%v", first.refusal()))
+	}
+}
+
+func (g *gatherer) gather(frame []byte) {
+	g.buffer = append(g.buffer, frame...)
+	if g.frames++; g.frames >= g.batch {
+		if g.fullBatches++; g.fullBatches%64 == 0 {
+			g.batch = min(2*g.batch, gatherFrames)
+		}
+		g.drain()
+		return
+	}
+	g.lastAdd = time.Now()
+	if !g.armed {
+		g.armed = true
+		g.timer.Reset(gatherDelay)
+	}
+}
+
+func (g *gatherer) overdue() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.armed = false
+	if g.frames > 0 && time.Since(g.lastAdd) > gatherDelay/2 {
+		g.batch, g.fullBatches = max(min(g.batch, g.frames+1)/2, 1), 0
+	}
+	g.drain()
+}
+
+// flush writes what is held, and stops holding.
+func (g *gatherer) flush() error {
+	g.holding.Store(false)
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.drain()
+	return g.err
+}
+
+func (g *gatherer) stop() {
+	_ = g.flush() // whoever cares has flushed already
+	g.timer.Stop()
+}
+
+func (g *gatherer) drain() {
+	g.send(g.buffer)
+	g.buffer, g.frames = g.buffer[:0], 0
+}
+
+func (g *gatherer) send(b []byte) {
+	for len(b) > 0 && g.err == nil {
+		timeout := g.timeout
+		if g.wire.err() != nil {
+			timeout = lastWords
+		}
+		n := min(len(b), pieceBytes)
+		if g.err = g.wire.Conn.SetWriteDeadline(time.Now().Add(timeout)); g.err == nil {
+			_, g.err = g.wire.Conn.Write(b[:n])
+		}
+		b = b[n:]
+		if errors.Is(g.err, os.ErrDeadlineExceeded) {
+			g.err = fmt.Errorf("%w: it read nothing for %v (ACK_TIMEOUT_MS)", ErrStalled, g.timeout)
+		}
+		if g.err != nil {
+			g.wire.linger(g.err)
+		}
+	}
+}

@@ -1,0 +1,213 @@
+package amqpconn
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"sync"
+	"sync/atomic"
+)
+
+const (
+	// maxFrameBytes is the largest frame that the broker is allowed to send.
+	maxFrameBytes = 1 << 20
+	// maxRange bounds a disposition, because go-amqp visits every ID in one.
+	maxRange = 1 << 20
+	// maxLinks is well above what any of our sessions attaches.
+	maxLinks = 4096
+)
+
+// Verdict is the broker's word on a delivery.
+type Verdict struct {
+	Accepted bool
+	// Err says how it was refused. With neither, it was settled with no outcome.
+	Err error
+}
+
+// Observer is told what the broker says about sending links, in the order in
+// which it was said. go-amqp's receipts cannot give that order: once a link has
+// ended, they choose at random between an outcome and the link's error.
+//
+// It is called by the connection's reader, and must not block.
+type Observer interface {
+	Settled(first, last uint32, v Verdict)
+	Detached(link string, reason *Refusal)
+}
+
+// peerLink is the broker's end of a link.
+type peerLink struct {
+	name     string
+	receives bool
+	// copies means that the broker agreed to leave the messages on its queue.
+	copies bool
+	// midMessage means that the next transfer continues a message.
+	midMessage bool
+}
+
+// guard reads each frame before go-amqp does. It stops those that would make
+// go-amqp panic, spin or grow without bound, and notes what go-amqp discards.
+type guard struct {
+	observer atomic.Pointer[Observer]
+	// credit counts the messages that the broker may still send, on all links.
+	credit atomic.Int64
+	// parting is set once we have asked to end the session.
+	parting atomic.Bool
+	// greeted is false while a protocol header is due. Only the reader uses it.
+	greeted bool
+
+	mu    sync.Mutex
+	links map[uint32]*peerLink
+}
+
+// farewell is a frame that is sound, but ends the connection's use.
+type farewell struct{ error }
+
+// inspect checks the body of one frame.
+func (g *guard) inspect(body []byte) error {
+	performative, payload, _ := cut(body)
+	var f fields
+	switch code := f.read(performative); code {
+	case 0:
+		return violation("it sent a malformed frame")
+	case codeSASLOutcome:
+		g.greeted = false
+		return saslOutcome(f[0].uint())
+	case codeOpen:
+		if size := f[2].uint(); size > 0 && size < 512 {
+			return violation("it asks for frames of %d bytes, and the least is 512", size)
+		}
+	case codeDisposition:
+		return g.disposition(&f)
+	case codeAttach:
+		return g.attach(&f)
+	case codeFlow:
+		if l := g.link(f[4]); l != nil && l.receives && f[6].null() {
+			return violation("it sent a flow frame without link-credit")
+		}
+	case codeTransfer:
+		return g.transfer(&f, payload)
+	case codeDetach:
+		g.detach(&f)
+	case codeEnd:
+		if g.parting.Load() && f[0].null() {
+			return farewell{errClosed}
+		}
+		return farewell{Because("the broker ended the session", f[0].refusal())}
+	case codeClose:
+		return farewell{Because("the broker closed the connection", f[0].refusal())}
+	}
+	return nil
+}
+
+// saslOutcome leaves out the broker's own text, which could quote a secret.
+func saslOutcome(code uint32) error {
+	switch code {
+	case 0:
+		return nil
+	case 1:
+		return ErrLoginRefused
+	}
+	return fmt.Errorf("the broker could not check the login (SASL outcome %d)", code)
+}
+
+func (g *guard) link(handle value) *peerLink {
+	if handle.null() {
+		return nil
+	}
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.links[handle.uint()]
+}
+
+func (g *guard) attach(f *fields) error {
+	var source fields
+	source.read(f[5])
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if len(g.links) >= maxLinks {
+		return violation("it attached more than %d links", maxLinks)
+	}
+	g.links[f[1].uint()] = &peerLink{name: f[0].text(), receives: f[2].bool(), copies: source[6].text() == "copy"}
+	return nil
+}
+
+func (g *guard) detach(f *fields) {
+	g.mu.Lock()
+	l := g.links[f[0].uint()]
+	delete(g.links, f[0].uint())
+	g.mu.Unlock()
+	if o := g.observer.Load(); o != nil && l != nil && l.receives {
+		(*o).Detached(l.name, f[2].refusal())
+	}
+}
+
+// copies reports whether the broker confirmed that the named link only browses.
+func (g *guard) copies(name string) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, l := range g.links {
+		if l.name == name {
+			return l.copies
+		}
+	}
+	return false
+}
+
+func (g *guard) disposition(f *fields) error {
+	first, last := f[1].uint(), f[1].uint()
+	if !f[2].null() {
+		last = f[2].uint()
+	}
+	if last < first || last-first >= maxRange || last == math.MaxUint32 {
+		return violation("it settled the deliveries from %d to %d at once", first, last)
+	}
+	var state fields
+	var v Verdict
+	switch state.read(f[4]) {
+	case codeAccepted:
+		v.Accepted = true
+	case codeRejected:
+		v.Err = Because("the broker rejected it", state[0].refusal())
+	case codeReleased:
+		v.Err = errors.New("the broker released it without storing it; the destination may not exist")
+	case codeModified:
+		if !state[2].plainKeys() {
+			return violation("it sent annotations with a key that is not a symbol")
+		}
+		v.Err = errors.New("the broker gave it back as modified, without storing it")
+	default:
+		if !f[3].bool() {
+			return nil
+		}
+	}
+	if o := g.observer.Load(); o != nil && f[0].bool() {
+		(*o).Settled(first, last, v)
+	}
+	return nil
+}
+
+func (g *guard) transfer(f *fields, payload []byte) error {
+	l := g.link(f[0])
+	if l == nil || l.receives {
+		return violation("it sent a message on a link that is not for that")
+	}
+	first := !l.midMessage
+	l.midMessage = f[5].bool()
+	if !first {
+		return nil
+	}
+	if g.credit.Add(-1) < 0 {
+		return violation("it sent more messages than it was given credit for")
+	}
+	for {
+		section, rest, ok := cut(payload)
+		if !ok {
+			return nil // the rest is in later frames, or go-amqp will refuse it
+		}
+		code, entries := section.described()
+		if (code == codeDeliveryAnnotations || code == codeMessageAnnotations || code == codeFooter) && !entries.plainKeys() {
+			return fmt.Errorf("%w: a key in its annotations is not a symbol", ErrUndecodable)
+		}
+		payload = rest
+	}
+}
