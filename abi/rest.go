@@ -8,8 +8,10 @@ const (
 	MaxRESTIDBytes    = 2023
 	// MaxRESTContentBytes bounds a content type and a content encoding.
 	MaxRESTContentBytes = 252
-	// MaxRESTHeaderBytes bounds the names and values of one message's headers.
-	MaxRESTHeaderBytes = 256 << 10
+	// MaxRESTPropertyBytes bounds the headers that carry a message's properties,
+	// and MaxRESTHeadBytes all the headers that a host need read.
+	MaxRESTPropertyBytes = 128 << 10
+	MaxRESTHeadBytes     = 256 << 10
 	// MaxRESTErrorBytes is how much of a refusal's body the core needs.
 	MaxRESTErrorBytes = 16 << 10
 )
@@ -176,6 +178,9 @@ const (
 	CodeRESTReplyTimeout  = "reply_timeout" // the request was taken, and nobody replied
 	CodeNotOverREST       = "not_over_rest" // a Failure: REST cannot carry this field unchanged
 )
+
+// CodeBrokerWarning is the code of a Diagnostic that quotes a Solace-Warning header.
+const CodeBrokerWarning = "broker_warning"
 
 // FromRESTRequest asks what message some HTTP headers describe: those of a REST
 // delivery point's request, or of the response that carries a reply.

@@ -6,6 +6,7 @@ import (
 	"github.com/solconnect/solconnect/abi"
 	"github.com/solconnect/solconnect/core/internal/delivery"
 	"github.com/solconnect/solconnect/core/internal/message"
+	"github.com/solconnect/solconnect/core/internal/rest"
 	"github.com/solconnect/solconnect/core/internal/retry"
 	"github.com/solconnect/solconnect/core/internal/session"
 	"github.com/solconnect/solconnect/core/internal/topic"
@@ -36,6 +37,16 @@ func run(op string, args, out []byte) ([]byte, error) {
 		return apply(topic.Fill, args, out)
 	case abi.OpSettle:
 		return apply(delivery.Settle, args, out)
+	case abi.OpRESTLogin:
+		return apply(rest.Login, args, out)
+	case abi.OpToREST:
+		return apply(message.ToREST, args, out)
+	case abi.OpRESTStep:
+		return apply(rest.Step, args, out)
+	case abi.OpFromREST:
+		return apply(message.FromREST, args, out)
+	case abi.OpRESTReply:
+		return apply(message.RESTReply, args, out)
 	}
 	return nil, &abi.Error{Code: abi.CodeUnknownOp, Field: "op", Message: fmt.Sprintf("unknown operation %.64q in ABI %d.%d", op, abi.Major, abi.Minor)}
 }

@@ -1,0 +1,312 @@
+package message
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/solconnect/solconnect/abi"
+)
+
+// The parts of Solace's REST encoding.
+const (
+	queuePath = "/QUEUE/"
+	topicPath = "/TOPIC/"
+
+	headerMode          = "Solace-Delivery-Mode"
+	headerMessageID     = "Solace-Message-ID"
+	headerCorrelationID = "Solace-Correlation-ID"
+	headerReplyTo       = "Solace-Reply-To-Destination"
+	headerReplyWait     = "Solace-Reply-Wait-Time-In-ms"
+	headerTTL           = "Solace-Time-To-Live-In-ms"
+	headerDMQEligible   = "Solace-DMQ-Eligible"
+	headerTimestamp     = "Solace-Timestamp"
+	headerProperty      = "Solace-User-Property-"
+	headerWarning       = "Solace-Warning"
+	headerType          = "Content-Type"
+	headerEncoding      = "Content-Encoding"
+
+	// maxReplyToBytes counts the name, after queuePath or topicPath.
+	maxReplyToBytes = 250
+	// plainText is how REST marks as text a body that has no content type.
+	plainText = "text/plain; charset=utf-8"
+)
+
+// restTypes pairs each type of property that REST has with its name there.
+func restTypes() [13][2]string {
+	return [...][2]string{
+		{abi.TypeLong, "int64"}, {abi.TypeInt, "int32"}, {abi.TypeBoolean, "bool"}, {abi.TypeDouble, "double"},
+		{abi.TypeString, "string"}, {abi.TypeFloat, "float"}, {abi.TypeNull, "null"}, {abi.TypeByte, "int8"}, {abi.TypeShort, "int16"},
+		{abi.TypeUbyte, "uint8"}, {abi.TypeUshort, "uint16"}, {abi.TypeUint, "uint32"}, {abi.TypeUlong, "uint64"},
+	}
+}
+
+// ToREST is the operation that builds the HTTP requests for a batch of messages.
+func ToREST(in *abi.ToRESTRequest) (abi.ToRESTResult, error) {
+	out := abi.ToRESTResult{Method: "POST", Outcome: abi.OutcomeAccepted, Headers: []abi.Pair{{Name: headerMode, Value: abi.ModePersistent}}}
+	switch in.Mode {
+	case abi.ModePersistent, abi.ModeTransacted:
+	case abi.ModeDirect:
+		out.Outcome, out.Headers[0].Value = abi.OutcomeWritten, abi.ModeDirect
+	default:
+		return abi.ToRESTResult{}, fieldError(abi.CodeInvalidArgument, "mode", "is %.64q; use direct, persistent or transacted", in.Mode)
+	}
+	switch {
+	case in.ReplyWaitMs > 0:
+		out.Headers = append(out.Headers, abi.Pair{Name: headerReplyWait, Value: strconv.FormatInt(in.ReplyWaitMs, 10)})
+	case in.ReplyWaitMs < 0:
+		out.Headers = append(out.Headers, abi.Pair{Name: headerReplyWait, Value: "FOREVER"})
+	}
+
+	p := posting{request: in}
+	out.Requests = make([]abi.RESTRequest, len(in.Messages))
+	for i := range in.Messages {
+		if refusal := p.toREST(i, &out.Requests[i]); refusal != nil {
+			out.Requests[i] = abi.RESTRequest{}
+			out.Failures = append(out.Failures, abi.Failure{Index: i, Error: *refusal})
+		}
+	}
+	out.Warnings = p.warnings
+	return out, nil
+}
+
+// RESTReply is the operation that builds the response that carries a reply.
+func RESTReply(in *abi.RESTReplyRequest) (abi.RESTReply, error) {
+	m := &in.Reply
+	m.CorrelationID = cmp.Or(m.CorrelationID, in.CorrelationID, in.MessageID)
+	if refusal := checkMessage(m); refusal != nil {
+		return abi.RESTReply{}, refusal
+	}
+	var p posting
+	if m.Destination != "" {
+		p.warnings.add(abi.CodeFieldNotCarried, "destination", "of a reply is not used: the broker sends it where the request asked", "Leave it unset.")
+	}
+	headers, refusal := p.headers(m)
+	if refusal != nil {
+		return abi.RESTReply{}, refusal
+	}
+	return abi.RESTReply{Status: 200, Headers: headers, Warnings: p.warnings}, nil
+}
+
+// posting maps the messages of one batch.
+type posting struct {
+	request  *abi.ToRESTRequest
+	warnings warnings
+	// all holds the headers of the whole batch, to spare an allocation for each.
+	all []abi.Pair
+	// Most batches have one destination, which is then checked once.
+	lastDestination, lastPath string
+}
+
+func (p *posting) toREST(i int, r *abi.RESTRequest) (refusal *abi.Error) {
+	in, m := p.request, &p.request.Messages[i]
+	if refusal = checkMessage(m); refusal != nil {
+		return refusal
+	}
+	if m.ReplyTo != "" && in.ReplyWaitMs != 0 {
+		return fieldError(abi.CodeNotOverREST, "reply_to", "cannot be set on a request that waits for its reply, because the broker then chooses it; leave it out")
+	}
+	if r.Path, refusal = p.path(cmp.Or(m.Destination, in.Destination)); refusal != nil {
+		return refusal
+	}
+	if in.Mode != abi.ModeDirect {
+		if m.MessageID == "" && in.IDPrefix != "" {
+			m.MessageID = in.IDPrefix + strconv.FormatInt(in.FirstID+int64(i), 10)
+		}
+		// REST's default is false, and AMQP's only value is true.
+		if m.DMQEligible == nil {
+			m.DMQEligible = new(true)
+		}
+	}
+	m.TimestampMs, _ = timesOf(m, in.Mapping, in.NowMs)
+	r.MessageID = m.MessageID
+	r.Headers, refusal = p.headers(m)
+	return refusal
+}
+
+func (p *posting) path(text string) (string, *abi.Error) {
+	if text == "" {
+		return "", fieldError(abi.CodeMissingDestination, "destination", "is missing; give the Send or the message a queue or a topic")
+	}
+	if text == p.lastDestination {
+		return p.lastPath, nil
+	}
+	prefix, name, refusal := restTarget("destination", text)
+	if refusal != nil {
+		return "", refusal
+	}
+	how := inPath
+	for level := range strings.SplitSeq(name, "/") {
+		switch level {
+		case ".", "..":
+			// No escape helps: fetch resolves %2E too, and proxies decode %2F first.
+			return "", fieldError(abi.CodeNotOverREST, "destination",
+				"%.64q has the level %q, which HTTP clients and proxies would resolve into another path; rename it, or send over AMQP", text, level)
+		case "":
+			how = inSegment // proxies merge doubled slashes
+		}
+	}
+	p.lastDestination, p.lastPath = text, prefix+how.escape(name)
+	return p.lastPath, nil
+}
+
+// restTarget checks a destination. A bare address means what it does over AMQP,
+// where REST would take every one for a topic.
+func restTarget(field, text string) (prefix, name string, refusal *abi.Error) {
+	d, refusal := parseDestination(field, text)
+	if refusal != nil {
+		return "", "", refusal
+	}
+	if d.kind == kindAddress {
+		if d.kind = kindQueue; d.name[0] == '#' {
+			d.kind = kindTopic
+		}
+		if strings.HasPrefix(text, queuePath) || strings.HasPrefix(text, topicPath) {
+			return "", "", fieldError(abi.CodeInvalidDestination, field, "%.64q is a REST path; write queue://NAME or topic://TOPIC", text)
+		}
+		if err := d.check(); err != nil {
+			return "", "", invalidDestination(field, text, err)
+		}
+	}
+	if d.kind == kindQueue {
+		return queuePath, d.name, nil
+	}
+	return topicPath, d.name, nil
+}
+
+// headers maps a message that checkMessage has passed.
+func (p *posting) headers(m *abi.Message) ([]abi.Pair, *abi.Error) {
+	if p.all == nil {
+		p.all = make([]abi.Pair, 0, 4+len(m.Properties))
+	}
+	h := p.all
+	contentType := m.ContentType
+	if m.Text && contentType == "" {
+		contentType = plainText
+	}
+	for _, f := range [...]struct {
+		header, field, value string
+		limit                int
+	}{
+		{headerMessageID, "message_id", m.MessageID, abi.MaxRESTIDBytes},
+		{headerCorrelationID, "correlation_id", m.CorrelationID, abi.MaxRESTIDBytes},
+		{headerType, "content_type", contentType, abi.MaxRESTContentBytes},
+		{headerEncoding, "content_encoding", m.ContentEncoding, abi.MaxRESTContentBytes},
+	} {
+		if f.value == "" {
+			continue
+		}
+		if fault := HeaderFault(f.value, f.limit); fault != "" {
+			return nil, fieldError(abi.CodeNotOverREST, f.field, "%.64q %s; change it, or send over AMQP", f.value, fault)
+		}
+		h = append(h, abi.Pair{Name: f.header, Value: f.value})
+	}
+	if m.ReplyTo != "" {
+		value, refusal := replyToHeader(m.ReplyTo)
+		if refusal != nil {
+			return nil, refusal
+		}
+		h = append(h, abi.Pair{Name: headerReplyTo, Value: value})
+	}
+	if m.TTLMs > 0 {
+		h = append(h, abi.Pair{Name: headerTTL, Value: strconv.FormatInt(m.TTLMs, 10)})
+	}
+	if m.DMQEligible != nil {
+		h = append(h, abi.Pair{Name: headerDMQEligible, Value: strconv.FormatBool(*m.DMQEligible)})
+	}
+	if m.TimestampMs != 0 {
+		h = append(h, abi.Pair{Name: headerTimestamp, Value: strconv.FormatInt(m.TimestampMs, 10)})
+	}
+	if len(m.Properties) > 0 || m.PartitionKey != "" {
+		var refusal *abi.Error
+		if h, refusal = appendProperties(h, m); refusal != nil {
+			return nil, refusal
+		}
+	}
+	p.warnNotCarried(m)
+	first := len(p.all)
+	p.all = h
+	return h[first:], nil
+}
+
+// replyToHeader takes only names that mean the same whether or not the broker
+// percent-decodes the header, since a wrong guess would lose every reply.
+func replyToHeader(text string) (string, *abi.Error) {
+	prefix, name, refusal := restTarget("reply_to", text)
+	if refusal != nil {
+		return "", refusal
+	}
+	fault := HeaderFault(name, maxReplyToBytes)
+	if fault == "" && strings.Contains(name, "%") {
+		fault = "holds a %, which the broker may take for an escape"
+	}
+	if fault != "" {
+		return "", fieldError(abi.CodeNotOverREST, "reply_to", "%.64q %s; rename it, or send over AMQP", text, fault)
+	}
+	return prefix + name, nil
+}
+
+func appendProperties(h []abi.Pair, m *abi.Message) ([]abi.Pair, *abi.Error) {
+	properties := m.Properties
+	if m.PartitionKey != "" && !slices.ContainsFunc(properties, func(p abi.Property) bool { return p.Name == partitionProperty }) {
+		properties = append(slices.Clip(properties), abi.Property{Name: partitionProperty, Value: m.PartitionKey})
+	}
+	if len(properties) > abi.MaxRESTProperties {
+		return nil, fieldError(abi.CodeNotOverREST, "properties", "number %d, counting any partition key, over REST's limit of %d; move some into the body, or send over AMQP",
+			len(properties), abi.MaxRESTProperties)
+	}
+	size, first := 0, len(h)
+	for i := range properties {
+		p := &properties[i]
+		value, ok := propertyHeader(p)
+		if !ok {
+			return nil, fieldError(abi.CodeNotOverREST, abi.PropertyField(p.Name), "has the type %s, which REST lacks; send it as a string or a number, or over AMQP", p.Type)
+		}
+		name := headerProperty + inName.escape(p.Name)
+		for j, other := range h[first:] {
+			if len(other.Name) == len(name) && strings.EqualFold(other.Name[len(headerProperty):], name[len(headerProperty):]) {
+				return nil, fieldError(abi.CodeNotOverREST, abi.PropertyField(p.Name),
+					"differs from %.64q only in letter case, and HTTP would merge them; rename one, or send over AMQP", properties[j].Name)
+			}
+		}
+		if size += len(name) + len(value); size > abi.MaxRESTPropertyBytes {
+			return nil, fieldError(abi.CodeNotOverREST, abi.PropertyField(p.Name),
+				"takes the properties past REST's limit of %d KiB once escaped; move it into the body, or send over AMQP", abi.MaxRESTPropertyBytes>>10)
+		}
+		h = append(h, abi.Pair{Name: name, Value: value})
+	}
+	return h, nil
+}
+
+func propertyHeader(p *abi.Property) (value string, ok bool) {
+	kind := cmp.Or(p.Type, abi.TypeString)
+	if kind == abi.TypeString && p.Value != "" {
+		return inValue.escape(p.Value), true
+	}
+	// An empty string is typed too, because proxies drop a header with no value.
+	for _, names := range restTypes() {
+		if names[0] == kind {
+			return p.Value + "; type=" + names[1], true
+		}
+	}
+	return "", false
+}
+
+func (p *posting) warnNotCarried(m *abi.Message) {
+	const fault, fix = "is not sent: REST has no header for it", "Put the value in a user property, or send over AMQP."
+	p.warnings.smfOnly(m)
+	if m.Priority != nil {
+		p.warnings.add(abi.CodeFieldNotCarried, "priority", fault, fix)
+	}
+	if m.MessageType != "" {
+		p.warnings.add(abi.CodeFieldNotCarried, "message_type", fault, fix)
+	}
+	if m.ExpirationMs != 0 {
+		p.warnings.add(abi.CodeFieldNotCarried, "expiration_ms", fault, fix)
+	}
+	if m.Text && (m.ContentEncoding != "" || m.ContentType != "" && !isTextType(m.ContentType)) {
+		p.warnings.add(abi.CodeFieldNotCarried, "text", "is not kept: over REST the content type and encoding decide, and these make the body bytes",
+			"Use a content type such as text/plain or application/json, with no content encoding.")
+	}
+}

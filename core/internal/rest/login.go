@@ -1,0 +1,95 @@
+// Package rest decides who a REST request says it is from, and what its response,
+// or the lack of one, means.
+package rest
+
+import (
+	"encoding/base64"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/solconnect/solconnect/abi"
+	"github.com/solconnect/solconnect/core/internal/message"
+)
+
+const (
+	maxClientNameBytes  = 160
+	maxDescriptionBytes = 254
+	maxTokenBytes       = 64 << 10
+)
+
+// Login gives the headers that say who is posting.
+func Login(in *abi.RESTLoginRequest) (abi.RESTLogin, error) {
+	var out abi.RESTLogin
+	credentials, err := authorization(in)
+	if err != nil {
+		return out, err
+	}
+	name := in.ClientName
+	if name != "" && in.Connection > 0 {
+		suffix := "/" + strconv.Itoa(in.Connection+1)
+		name = name[:min(len(name), maxClientNameBytes-len(suffix))] + suffix
+	}
+	if credentials != "" {
+		out.Headers = append(out.Headers, abi.Pair{Name: "Authorization", Value: credentials})
+	}
+	for _, f := range [...]struct {
+		header, field, value string
+		limit                int
+	}{
+		{"Solace-Client-Name", "client_name", name, maxClientNameBytes},
+		{"Solace-Client-Description", "description", in.Description, maxDescriptionBytes},
+	} {
+		if fault := message.HeaderFault(f.value, f.limit); fault != "" {
+			return abi.RESTLogin{}, notOverREST(f.field, fmt.Sprintf("%s %.64q %s; change it, or use AMQP", f.field, f.value, fault))
+		}
+		if f.value != "" {
+			out.Headers = append(out.Headers, abi.Pair{Name: f.header, Value: f.value})
+		}
+	}
+	return out, nil
+}
+
+func notOverREST(field, why string) error {
+	return &abi.Error{Code: abi.CodeNotOverREST, Field: field, Message: why}
+}
+
+func authorization(in *abi.RESTLoginRequest) (string, error) {
+	switch in.Source {
+	case abi.AuthNone, abi.AuthClientCertificate:
+		return "", nil
+	case abi.AuthBasic:
+		if strings.Contains(in.Username, ":") {
+			return "", notOverREST("username", "the username holds a colon, which HTTP Basic takes as the start of the password; use another username, or AMQP")
+		}
+		// Solace wants a username with no password to stand alone, without the colon.
+		pair := in.Username
+		if in.Password != "" {
+			pair += ":" + in.Password
+		}
+		if pair == "" {
+			return "", nil
+		}
+		return "Basic " + base64.StdEncoding.EncodeToString([]byte(pair)), nil
+	case abi.AuthOAuthAccessToken, abi.AuthOAuthRefreshToken, abi.AuthOAuthClientCredentials, abi.AuthOAuthStandard:
+		fault := message.HeaderFault(in.Token, maxTokenBytes)
+		if in.Token == "" {
+			fault = "is empty"
+		}
+		if fault != "" {
+			return "", notOverREST("token", "the access token "+fault+"; check where it comes from")
+		}
+		return "Bearer " + in.Token, nil
+	}
+	return "", &abi.Error{Code: abi.CodeInvalidArgument, Field: "source", Message: fmt.Sprintf("unknown source of credentials %.64q", in.Source)}
+}
+
+// redact hides the credentials in login, should a server have echoed them.
+func redact(text string, login []abi.Pair) string {
+	for _, h := range login {
+		if _, secret, _ := strings.Cut(h.Value, " "); h.Name == "Authorization" && secret != "" {
+			text = strings.ReplaceAll(text, secret, "[redacted]")
+		}
+	}
+	return text
+}

@@ -1,0 +1,141 @@
+package rest
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/solconnect/solconnect/abi"
+)
+
+// maxQuotedBytes bounds each of the broker's texts in an error.
+const maxQuotedBytes = 512
+
+// readRefusal makes a typed error of a response that is not 200.
+func readRefusal(in *abi.RESTStep) *abi.RESTError {
+	e := &abi.RESTError{Status: in.Status}
+	body := redact(string(in.ErrorBody[:min(len(in.ErrorBody), abi.MaxRESTErrorBytes)]), in.Login)
+	// Any other body is a proxy's, and is not quoted: such pages echo requests.
+	_, body, fromBroker := strings.Cut(body, "<solace-error-response")
+	if fromBroker {
+		e.Reason, e.Detail = oneLine(element(body, "reason")), oneLine(element(body, "detail"))
+	}
+	var advice string
+	e.Code, advice = classify(in, strings.ToLower(e.Reason), fromBroker)
+
+	switch {
+	case !fromBroker:
+		e.Message = strings.TrimSpace(fmt.Sprintf("the server answered %d %s", in.Status, statusText(in.Status))) + ", with no Solace error in its body"
+	case e.Detail == "" || e.Detail == e.Reason:
+		e.Message = strings.TrimSpace(fmt.Sprintf("the broker answered %d %s", in.Status, e.Reason))
+	default:
+		e.Message = fmt.Sprintf("the broker answered %d %s (%s)", in.Status, e.Reason, e.Detail)
+	}
+	e.Message += "; " + advice
+	return e
+}
+
+func classify(in *abi.RESTStep, reason string, fromBroker bool) (code, advice string) {
+	says := func(words ...string) bool {
+		for _, w := range words {
+			if strings.Contains(reason, w) {
+				return true
+			}
+		}
+		return false
+	}
+	switch status := in.Status; {
+	case status/100 == 3:
+		return abi.CodeRESTRedirected, "a Solace broker never redirects, so none is followed: check the host's scheme and port"
+	case status == 403 && says("publish"):
+		return abi.CodeRESTPublishDenied, "allow this destination in the client's ACL profile"
+	case status == 401 || status == 403 || status == 407:
+		return abi.CodeRESTLoginRefused, "check the credentials, and that the port is that of the right Message VPN"
+	case status/100 == 4 && says("queue not found"):
+		return abi.CodeRESTQueueNotFound, "check the queue's name and letter case, or create it"
+	case status == 413 || status >= 400 && says("too large"):
+		return abi.CodeRESTTooLarge, "send a smaller message, or raise the queue's limit"
+	case status == 429 || status/100 == 5 && says("quota", "queue", "usage", "congest"):
+		return abi.CodeRESTNoRoom, "check the queue's state and quota, and that its consumers keep up"
+	case status/100 == 4:
+		return abi.CodeRESTRefused, "sending it again unchanged will not help"
+	case status == 504 && fromBroker && in.AwaitsReply:
+		return abi.CodeRESTReplyTimeout, "no reply came in time: check that a replier is listening, or wait longer"
+	case status == 503 || status/100 == 5 && status != 504 && fromBroker:
+		return abi.CodeRESTUnavailable, "check that the Message VPN and its REST service are up"
+	}
+	// A gateway that gives 502, 504 or even 202 may have passed the request on.
+	return abi.CodeRESTUnconfirmed, "the broker may or may not have the message, so it is not sent again"
+}
+
+func statusText(status int) string {
+	switch status {
+	case 400:
+		return "Bad Request"
+	case 401:
+		return "Unauthorized"
+	case 403:
+		return "Forbidden"
+	case 404:
+		return "Not Found"
+	case 405:
+		return "Method Not Allowed"
+	case 407:
+		return "Proxy Authentication Required"
+	case 413:
+		return "Content Too Large"
+	case 429:
+		return "Too Many Requests"
+	case 500:
+		return "Internal Server Error"
+	case 502:
+		return "Bad Gateway"
+	case 503:
+		return "Service Unavailable"
+	case 504:
+		return "Gateway Timeout"
+	}
+	return ""
+}
+
+// element gives the text of the first <name> in doc, or as much as a body that
+// was cut short holds. encoding/xml would add a tenth to the module for this.
+func element(doc, name string) string {
+	const open, shut = "<![CDATA[", "]]>"
+	var text strings.Builder
+	for tag, inside := "<"+name+">", false; ; {
+		before, _, found := strings.Cut(doc, "<")
+		if doc = doc[len(before):]; inside {
+			text.WriteString(unescapeXML(before))
+		}
+		switch {
+		case strings.HasPrefix(doc, open):
+			if before, doc, _ = strings.Cut(doc[len(open):], shut); inside {
+				text.WriteString(before)
+			}
+		case inside || !found:
+			return text.String()
+		case strings.HasPrefix(doc, tag):
+			doc, inside = doc[len(tag):], true
+		default:
+			doc = doc[1:]
+		}
+	}
+}
+
+func unescapeXML(text string) string {
+	for _, entity := range [...][2]string{{"&lt;", "<"}, {"&gt;", ">"}, {"&quot;", `"`}, {"&apos;", "'"}, {"&amp;", "&"}} {
+		text = strings.ReplaceAll(text, entity[0], entity[1])
+	}
+	return text
+}
+
+// oneLine makes a peer's text fit for a log: one line of bounded UTF-8, with no
+// control characters.
+func oneLine(text string) string {
+	text = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
+	if len(text) > maxQuotedBytes {
+		text = text[:maxQuotedBytes] + "..."
+	}
+	return strings.ToValidUTF8(text, "?")
+}

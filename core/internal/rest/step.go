@@ -1,0 +1,162 @@
+package rest
+
+import (
+	"fmt"
+
+	"github.com/solconnect/solconnect/abi"
+	"github.com/solconnect/solconnect/core/internal/delivery"
+	"github.com/solconnect/solconnect/core/internal/message"
+	"github.com/solconnect/solconnect/core/internal/retry"
+)
+
+const (
+	// A full queue gets maxDeferrals more tries, the first after firstDeferralMs
+	// and each later one after twice as long. Another host would be just as full.
+	maxDeferrals    = 3
+	firstDeferralMs = 200
+	// maxSilences is how many documents in a row may end unknown before the rest
+	// are held back, which leaves them safe to send again.
+	maxSilences = 3
+)
+
+// step is a verdict in the making.
+type step struct {
+	in   *abi.RESTStep
+	plan abi.SendPlan
+	abi.RESTVerdict
+}
+
+// Step says what became of a posted document, and what to do next.
+func Step(in *abi.RESTStep) (abi.RESTVerdict, error) {
+	plan, err := planFor(in.Mode)
+	if err != nil {
+		return abi.RESTVerdict{}, err
+	}
+	if hosts := in.Policy.Hosts; !among(in.State.Host, hosts) || !among(in.State.First, hosts) || !among(in.State.Retry.Host, hosts) {
+		return abi.RESTVerdict{}, &abi.Error{Code: abi.CodeInvalidArgument, Field: "policy.hosts", Message: "the state names a host that is not in the list"}
+	}
+	s := step{in: in, plan: plan, RESTVerdict: abi.RESTVerdict{State: in.State, Action: abi.RESTNext}}
+	switch in.Event {
+	case abi.RESTResponded:
+		s.responded()
+	case abi.RESTUnsent, abi.RESTFatal:
+		s.Outcome, s.Error = abi.OutcomeNotSent, &abi.RESTError{Code: abi.CodeRESTUnreachable, Message: in.Cause}
+		if in.Event == abi.RESTFatal {
+			s.retry(abi.RetryFatal)
+		} else {
+			s.unreachable()
+		}
+	case abi.RESTLost, abi.RESTTimedOut:
+		s.Error = &abi.RESTError{Code: abi.CodeRESTUnconfirmed, Message: in.Cause + "; the broker may or may not have the message, so it is not sent again"}
+		s.unconfirmed()
+	default:
+		return abi.RESTVerdict{}, &abi.Error{Code: abi.CodeInvalidArgument, Field: "event", Message: fmt.Sprintf("unknown event %.64q", in.Event)}
+	}
+	return s.finish(), nil
+}
+
+func among(index, count int) bool { return index >= 0 && index < count }
+
+// planFor is the plan of a Send that plan_send has already allowed.
+func planFor(mode string) (abi.SendPlan, error) {
+	return delivery.PlanSend(&abi.PlanSendRequest{Mode: mode, AllowNonAtomicTransacted: true})
+}
+
+// success is the outcome of status 200, which in Direct mode proves no storage.
+func success(plan abi.SendPlan) string {
+	if plan.Confirmed {
+		return abi.OutcomeAccepted
+	}
+	return abi.OutcomeWritten
+}
+
+func (s *step) responded() {
+	if s.in.Status == 200 {
+		s.answered()
+		s.Outcome, s.State.Deferrals = success(s.plan), 0
+		received, _ := message.FromREST(&s.in.Response) // it never fails
+		if s.Warnings = received.Warnings; s.in.AwaitsReply {
+			s.Reply = &received.Message
+		}
+		return
+	}
+
+	s.Outcome, s.Error = abi.OutcomeRejected, readRefusal(s.in)
+	switch s.Error.Code {
+	case abi.CodeRESTUnconfirmed:
+		s.unconfirmed()
+	case abi.CodeRESTRedirected:
+		s.Action, s.State.Answered = abi.RESTStop, false
+	case abi.CodeRESTLoginRefused:
+		s.Outcome = abi.OutcomeNotSent
+		s.retry(abi.RetryRefused)
+	case abi.CodeRESTUnavailable:
+		// Over AMQP this is a refused connection: the message was never looked at.
+		s.unreachable()
+	case abi.CodeRESTReplyTimeout:
+		s.answered()
+		s.Outcome = success(s.plan)
+	case abi.CodeRESTNoRoom:
+		s.answered()
+		if s.plan.Resend && s.State.Deferrals < maxDeferrals {
+			s.Action, s.WaitMs = abi.RESTAgain, min(firstDeferralMs<<max(s.State.Deferrals, 0), s.in.Policy.Channel.RetryWaitMs)
+			s.State.Deferrals++
+		}
+	default:
+		s.answered()
+	}
+}
+
+// answered notes that the broker has judged a document.
+func (s *step) answered() {
+	s.State.Answered, s.State.Silences, s.State.Retry = true, 0, abi.RetryState{Host: s.State.Retry.Host}
+}
+
+// unreachable tries again with a document that the broker certainly lacks.
+func (s *step) unreachable() {
+	if s.State.Answered {
+		s.State.First = 0
+		s.retry(abi.RetryLost)
+	} else {
+		s.retry(abi.RetryFailed)
+	}
+}
+
+// unconfirmed gives a document up, and finds where to post the next.
+func (s *step) unconfirmed() {
+	s.Outcome = abi.OutcomeUnknown
+	// A host that takes requests and answers none would pass for healthy each
+	// time that the list is started again, so the list then starts after it.
+	first := 0
+	if s.in.Event != abi.RESTLost || !s.State.Answered {
+		first = (s.State.Host + 1) % s.in.Policy.Hosts
+	}
+	s.State.First = first
+	s.retry(abi.RetryLost)
+	if s.State.Silences++; s.State.Silences >= maxSilences {
+		s.Action = abi.RESTStop
+	} else if s.Action == abi.RESTAgain {
+		s.Action = abi.RESTNext
+	}
+}
+
+func (s *step) retry(event string) {
+	// Step has checked the hosts, and the event is one of the machine's own.
+	next, _ := retry.Step(&abi.RetryStep{Policy: s.in.Policy, State: s.State.Retry, Event: event, Progress: true, NowMs: s.in.NowMs})
+	s.State.Retry, s.State.Answered = next.State, false
+	s.Action, s.WaitMs, s.FreshToken = abi.RESTAgain, next.WaitMs, next.FreshToken
+	if next.Action == abi.RetryGiveUp {
+		s.Action = abi.RESTStop
+	}
+}
+
+func (s *step) finish() abi.RESTVerdict {
+	if s.plan.Strict && s.Error != nil && s.Action == abi.RESTNext {
+		s.Action = abi.RESTStop
+	}
+	state := &s.State
+	state.Host = (state.First + state.Retry.Host) % s.in.Policy.Hosts
+	state.Steady = state.Answered && state.Deferrals == 0
+	s.Resume = abi.RESTState{Host: state.Host, First: state.Host, Answered: state.Answered, Steady: state.Answered}
+	return s.RESTVerdict
+}
