@@ -57,4 +57,9 @@ const (
 	OpRESTStep    = "rest_step"    // RESTStep -> RESTVerdict
 	OpFromREST    = "from_rest"    // FromRESTRequest -> FromRESTResult
 	OpRESTReply   = "rest_reply"   // RESTReplyRequest -> RESTReply
+
+	OpOAuthStep     = "oauth_step"     // TokenStep -> TokenResult
+	OpOAuthRequest  = "oauth_request"  // TokenExchange -> TokenRequest
+	OpOAuthResponse = "oauth_response" // TokenExchange -> TokenResponse
+	OpOAuthSchedule = "oauth_schedule" // ScheduleRequest -> Schedule
 )

@@ -6,6 +6,7 @@ import (
 	"github.com/solconnect/solconnect/abi"
 	"github.com/solconnect/solconnect/core/internal/delivery"
 	"github.com/solconnect/solconnect/core/internal/message"
+	"github.com/solconnect/solconnect/core/internal/oauth"
 	"github.com/solconnect/solconnect/core/internal/rest"
 	"github.com/solconnect/solconnect/core/internal/retry"
 	"github.com/solconnect/solconnect/core/internal/session"
@@ -19,6 +20,14 @@ func run(op string, args, out []byte) ([]byte, error) {
 		return apply(session.Step, args, out)
 	case abi.OpRetryStep:
 		return apply(retry.Step, args, out)
+	case abi.OpOAuthStep:
+		return apply(oauth.Step, args, out)
+	case abi.OpOAuthRequest:
+		return apply(oauth.Request, args, out)
+	case abi.OpOAuthResponse:
+		return apply(oauth.Response, args, out)
+	case abi.OpOAuthSchedule:
+		return apply(oauth.Schedule, args, out)
 	case abi.OpPlanSend:
 		return apply(delivery.PlanSend, args, out)
 	case abi.OpFate:

@@ -1,0 +1,191 @@
+package oauth
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/solconnect/solconnect/abi"
+)
+
+// style is how the client authenticates. One with no secret only names itself,
+// in the body (RFC 6749, section 3.2.1).
+func style(in *abi.TokenExchange) string {
+	if in.Secrets.ClientSecret == "" || in.OAuth.AuthStyle == abi.AuthStyleBody {
+		return abi.AuthStyleBody
+	}
+	return abi.AuthStyleHeader
+}
+
+// basic form-encodes both halves first (RFC 6749, section 2.3.1).
+func basic(in *abi.TokenExchange) string {
+	return base64.StdEncoding.EncodeToString([]byte(url.QueryEscape(in.OAuth.ClientID) + ":" + url.QueryEscape(in.Secrets.ClientSecret)))
+}
+
+// Request writes the request for a token.
+func Request(in *abi.TokenExchange) (abi.TokenRequest, error) {
+	o := in.OAuth
+	r := abi.TokenRequest{URL: o.TokenURL, AuthStyle: style(in), Headers: []abi.Pair{
+		{Name: "Content-Type", Value: "application/x-www-form-urlencoded"},
+		{Name: "Accept", Value: "application/json"},
+	}}
+	form := url.Values{}
+	add := func(name, value string) {
+		if value != "" {
+			r.Params = append(r.Params, abi.Pair{Name: name, Value: value})
+			form.Set(name, value)
+		}
+	}
+	login := o.Grant == abi.GrantAuthorizationCode
+	switch {
+	case o.Grant == abi.GrantClientCredentials:
+		add("grant_type", o.Grant)
+	case login && in.Code != "":
+		add("grant_type", o.Grant)
+		add("code", in.Code)
+		add("code_verifier", in.Verifier)
+		add("redirect_uri", o.RedirectURL)
+	case (login || o.Grant == abi.GrantRefreshToken) && in.Secrets.RefreshToken != "":
+		add("grant_type", abi.GrantRefreshToken)
+		add("refresh_token", in.Secrets.RefreshToken)
+	default:
+		return abi.TokenRequest{}, invalid("oauth.grant", fmt.Sprintf("the grant %.64q has nothing to ask a token server with", o.Grant))
+	}
+	if !login {
+		// A login has the scope that its user granted, which may be narrower.
+		add("scope", o.Scope)
+		add("audience", o.Audience)
+	}
+	add("resource", o.Resource)
+
+	if r.AuthStyle == abi.AuthStyleHeader {
+		r.Headers = append(r.Headers, abi.Pair{Name: "Authorization", Value: "Basic " + basic(in)})
+	} else {
+		form.Set("client_id", o.ClientID)
+		if secret := in.Secrets.ClientSecret; secret != "" {
+			form.Set("client_secret", secret)
+		}
+	}
+	r.Body = form.Encode()
+	return r, nil
+}
+
+// reply has raw fields, so that one of an odd type does not spoil the rest.
+type reply struct {
+	AccessToken  json.RawMessage `json:"access_token"`
+	RefreshToken json.RawMessage `json:"refresh_token"`
+	ExpiresIn    json.RawMessage `json:"expires_in"`
+	Error        json.RawMessage `json:"error"`
+	Description  json.RawMessage `json:"error_description"`
+	// Okta and API gateways use these.
+	ErrorCode    json.RawMessage `json:"errorCode"`
+	ErrorSummary json.RawMessage `json:"errorSummary"`
+	Message      json.RawMessage `json:"message"`
+}
+
+func text(field json.RawMessage) (s string) {
+	_ = json.Unmarshal(field, &s) // what is not text counts as absent
+	return s
+}
+
+// Response reads a token server's reply as JSON, whatever its content type.
+func Response(in *abi.TokenExchange) (abi.TokenResponse, error) {
+	var r reply
+	readable := json.Unmarshal(bytes.TrimPrefix(in.Body, []byte("\ufeff")), &r) == nil
+	token, code := text(r.AccessToken), cmp.Or(text(r.Error), text(r.ErrorCode))
+	var out abi.TokenResponse
+	if in.Status/100 == 2 {
+		out.RefreshToken = text(r.RefreshToken)
+	}
+	// A token goes into an HTTP header and a SASL frame, where a control
+	// character would start a new field.
+	printable := !strings.ContainsFunc(token, func(c rune) bool { return c < ' ' || c > '~' })
+	if in.Status/100 == 2 && token != "" && printable {
+		out.AccessToken, out.LifetimeMs = token, millis(r.ExpiresIn)
+		return out, nil
+	}
+
+	f := abi.TokenFailure{Code: abi.FailureUnavailable, Message: fmt.Sprintf("the token server%s answered %d", at(in.OAuth.TokenURL), in.Status)}
+	words := strings.Trim(code+": "+cmp.Or(text(r.Description), text(r.ErrorSummary), text(r.Message)), ": ")
+	switch {
+	case words != "":
+		f.Message += fmt.Sprintf(" %.600q", redact(words, in, token, text(r.RefreshToken)))
+	case !readable:
+		f.Message += " without JSON" // a page is not quoted: it could hold a secret in any encoding
+	case !printable:
+		f.Message += " with an access_token that is not printable ASCII"
+	case in.Status/100 == 2:
+		f.Message += " without an access_token"
+	}
+	passing := in.Status >= 500 || in.Status == 408 || in.Status == 429 || code == "temporarily_unavailable" || code == "server_error"
+	switch {
+	case code == abi.FailureInvalidGrant:
+		f.Code, f.Final = abi.FailureInvalidGrant, true
+	case !passing && (in.Status/100 != 2 || code != ""):
+		f.Code, f.Final = abi.FailureRefused, true
+	}
+	if advice := advise(in, code); advice != "" {
+		f.Message += "; " + advice
+	}
+	out.Failure = &f
+	return out, nil
+}
+
+// at names a server without the parts of its URL that may hold a secret.
+func at(address string) string {
+	u, err := url.Parse(address)
+	if err != nil || u.Host == "" {
+		return ""
+	}
+	return " at " + u.Host + u.EscapedPath()
+}
+
+func advise(in *abi.TokenExchange, code string) string {
+	switch {
+	case code == abi.FailureInvalidGrant && in.OAuth.Grant == abi.GrantRefreshToken:
+		return "get a new refresh token and put it in OAUTH2_REFRESH_TOKEN"
+	case code == abi.FailureInvalidGrant && in.OAuth.Grant == abi.GrantAuthorizationCode:
+		return "run solconnect login again"
+	case in.Status == 401 || code == "invalid_client":
+		if in.Secrets.ClientSecret == "" {
+			return "check the client ID, and whether the provider wants a client secret"
+		}
+		other := abi.AuthStyleBody
+		if style(in) == other {
+			other = abi.AuthStyleHeader
+		}
+		return "check the client ID and secret; if they are right, set the client authentication style to " + other
+	case in.Status/100 == 3:
+		return "redirects are not followed, so set the token URL to where it leads"
+	case in.Status == 407:
+		return "that is a proxy, so check http.proxyUser and http.proxyPassword"
+	case in.Status == 404 || in.Status == 405:
+		return "check the token URL"
+	}
+	return ""
+}
+
+// redact removes each secret of the exchange from a provider's words, as it was
+// typed and as it was sent.
+func redact(words string, in *abi.TokenExchange, issued ...string) string {
+	secrets := append(issued, in.Secrets.ClientSecret, in.Secrets.RefreshToken, in.Secrets.AccessToken, in.Code, in.Verifier)
+	if in.Secrets.ClientSecret != "" {
+		secrets = append(secrets, strings.TrimRight(basic(in), "="))
+	}
+	for _, s := range secrets {
+		secrets = append(secrets, url.QueryEscape(s), url.PathEscape(s))
+	}
+	// The longest goes first, as one secret may contain another.
+	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
+	for _, s := range secrets {
+		if s != "" {
+			words = strings.ReplaceAll(words, s, "\x00")
+		}
+	}
+	return strings.ReplaceAll(words[:min(len(words), 4096)], "\x00", "[redacted]")
+}

@@ -1,0 +1,119 @@
+package oauth
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/solconnect/solconnect/abi"
+)
+
+const (
+	million          = 1_000_000
+	defaultBufferPPM = 300_000
+	// defaultLifetimeMs is assumed of a token that does not say. It is short,
+	// as too long a guess has the broker drop the connection.
+	defaultLifetimeMs = 5 * 60_000
+	minLifetimeMs     = 1000
+	// maxLifetimeMs is ten years. Times a million, it fits in 63 bits.
+	maxLifetimeMs = 3650 * 24 * 3600_000
+	// maxTimeMs keeps sums exact in a JavaScript number.
+	maxTimeMs = 1 << 52
+)
+
+// The values of Schedule.Rule.
+const (
+	ruleFixed      = "fixed"
+	ruleTime       = "buffer_time"
+	rulePercentage = "buffer_percentage"
+	ruleTooLong    = "buffer_too_long"
+	ruleInterval   = "fetch_interval"
+	ruleGap        = "shortest_gap"
+)
+
+func bound(lifetimeMs int64) int64 { return min(max(lifetimeMs, minLifetimeMs), maxLifetimeMs) }
+
+// renewAfter says how long after its issue a token is replaced, and by which
+// rule. For a bounded lifetime that is at least 500 ms, and before expiry.
+func renewAfter(p abi.RefreshPolicy, lifetimeMs int64) (int64, string) {
+	buffer, rule := lifetimeMs*defaultBufferPPM/million, rulePercentage
+	switch {
+	case p.BufferMs >= lifetimeMs || p.BufferMs <= 0 && p.BufferPPM >= million:
+		rule = ruleTooLong
+	case p.BufferMs > 0:
+		buffer, rule = p.BufferMs, ruleTime
+	case p.BufferPPM > 0:
+		buffer = max(lifetimeMs*p.BufferPPM/million, 1)
+	}
+	after := lifetimeMs - buffer
+	if p.FetchIntervalMs > 0 && p.FetchIntervalMs <= after {
+		after, rule = p.FetchIntervalMs, ruleInterval
+	}
+	if gap := min(1000, lifetimeMs/2); after < gap {
+		return gap, ruleGap
+	}
+	return after, rule
+}
+
+// millis reads a positive count of seconds, which providers write as 3599,
+// 3599.0 or "3599". Anything else is 0.
+func millis(seconds json.RawMessage) int64 {
+	f, err := strconv.ParseFloat(strings.Trim(string(seconds), `" `), 64)
+	if err != nil || !(f > 0) {
+		return 0
+	}
+	return int64(min(f*1000, maxTimeMs))
+}
+
+// claims returns a JWT's iat and exp, or zeros. The signature is the broker's
+// to check.
+func claims(token string) (issuedAtMs, expiresAtMs int64) {
+	parts := strings.SplitN(token, ".", 4)
+	if len(parts) != 3 {
+		return 0, 0
+	}
+	payload, err := base64.RawURLEncoding.DecodeString(strings.TrimRight(parts[1], "="))
+	var c struct{ Iat, Exp json.RawMessage }
+	if err != nil || json.Unmarshal(payload, &c) != nil {
+		return 0, 0
+	}
+	return millis(c.Iat), millis(c.Exp)
+}
+
+// Schedule lists when tokens of one lifetime are issued, replaced and expire.
+func Schedule(in *abi.ScheduleRequest) (abi.Schedule, error) {
+	if in.Count < 1 || in.Count > 100 {
+		return abi.Schedule{}, invalid("count", "count must be from 1 to 100")
+	}
+	if in.LifetimeMs < minLifetimeMs || in.LifetimeMs > maxLifetimeMs {
+		return abi.Schedule{}, invalid("lifetime_ms", "lifetime_ms must be from a second to ten years")
+	}
+	if in.OAuth.Grant == "" {
+		return abi.Schedule{Rule: ruleFixed, Explanation: "A fixed token is never replaced, so logins fail once it expires.", Tokens: []abi.ScheduledToken{{ExpiresMs: in.LifetimeMs}}}, nil
+	}
+	after, rule := renewAfter(in.OAuth.Refresh, in.LifetimeMs)
+	why := "that is the buffer time"
+	switch rule {
+	case rulePercentage:
+		why = fmt.Sprintf("that is %.4g%% of its lifetime", 100*float64(in.LifetimeMs-after)/float64(in.LifetimeMs))
+	case ruleTooLong:
+		why = "the buffer is not shorter than the lifetime, so 30% applies"
+	case ruleInterval:
+		why = "the fetch interval comes first"
+	case ruleGap:
+		why = "tokens are never fetched more often than that"
+	}
+	s := abi.Schedule{Rule: rule, Explanation: fmt.Sprintf("Each token is replaced after %v, %v before it expires: %s.",
+		time.Duration(after)*time.Millisecond, time.Duration(in.LifetimeMs-after)*time.Millisecond, why)}
+	for i := range int64(in.Count) {
+		s.Tokens = append(s.Tokens, abi.ScheduledToken{IssuedMs: i * after, RenewMs: (i + 1) * after, ExpiresMs: i*after + in.LifetimeMs})
+	}
+	return s, nil
+}
+
+func invalid(field, message string) error {
+	return &abi.Error{Code: abi.CodeInvalidArgument, Field: field, Message: message}
+}

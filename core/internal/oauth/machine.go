@@ -1,0 +1,193 @@
+// Package oauth decides when an access token is used, replaced or given up on,
+// and writes and reads the messages of a token server.
+package oauth
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/solconnect/solconnect/abi"
+)
+
+const (
+	// After a failure the wait starts at a second and doubles. It stays short
+	// when there is no token, because then logins are failing.
+	maxBackoffMs       = 60_000
+	maxUrgentBackoffMs = 8000
+	minBackoffMs       = 500
+	patienceMs         = 2000
+	// A broker that refuses every token causes three fetches at once, and then
+	// one in five seconds.
+	refusalCostMs   = 5000
+	refusalCreditMs = 3 * refusalCostMs
+)
+
+// Step applies an event, and then says what a login that needs a token does:
+//
+//	token held                a fetch is allowed  in backoff, or the grant is spent
+//	none, or expired          fetch               fail
+//	past RenewAt, or refused  fetch               use
+//	otherwise                 use                 use
+func Step(in *abi.TokenStep) (abi.TokenResult, error) {
+	for _, t := range []int64{in.NowMs, in.AskedAtMs, in.ExpiresAtMs, in.State.ExpiresAtMs} {
+		if t < 0 || t > 2*maxTimeMs || in.NowMs > maxTimeMs {
+			return abi.TokenResult{}, invalid("now_ms", "times must be Unix milliseconds")
+		}
+	}
+	m := machine{in.State, in.OAuth, in.NowMs}
+	switch in.Event {
+	case abi.TokenWanted:
+	case abi.TokenSupplied:
+		m.supplied(in)
+	case abi.TokenFetched:
+		m.fetched(in)
+	case abi.TokenFailed:
+		if in.Failure == nil {
+			return abi.TokenResult{}, invalid("failure", "the event failed needs a failure")
+		}
+		m.failed(*in.Failure)
+	case abi.TokenSlow:
+		if m.live() && !m.Refused {
+			m.postpone(patienceMs)
+		}
+	case abi.TokenRefused:
+		m.refused()
+	default:
+		return abi.TokenResult{}, invalid("event", fmt.Sprintf("unknown token event %.64q", in.Event))
+	}
+	action, patience := m.decide()
+	return abi.TokenResult{State: m.TokenState, Action: action, PatienceMs: patience}, nil
+}
+
+type machine struct {
+	abi.TokenState
+	oauth abi.OAuth
+	now   int64
+}
+
+func (m *machine) live() bool { return m.Held && (m.ExpiresAtMs == 0 || m.now < m.ExpiresAtMs) }
+
+// spent reports whether the grant must not be sent again. A saved login is
+// looked at again, since someone may have logged in anew.
+func (m *machine) spent() bool {
+	return m.Failure != nil && m.Failure.Code == abi.FailureInvalidGrant && m.oauth.Grant != abi.GrantAuthorizationCode
+}
+
+func (m *machine) decide() (action string, patience int64) {
+	fixed := m.oauth.Grant == ""
+	// A wait longer than any that is set means that the clock was put back.
+	barred := fixed || m.spent() || m.now < m.RetryAtMs && m.RetryAtMs <= m.now+maxBackoffMs
+	due := m.Refused || m.RenewAtMs != 0 && m.now >= m.RenewAtMs
+	switch live := m.live(); {
+	case live && (barred || !due):
+		return abi.TokenUse, 0
+	case live && m.Refused:
+		return abi.TokenFetch, 0
+	case live && m.ExpiresAtMs == 0:
+		return abi.TokenFetch, patienceMs
+	case live:
+		return abi.TokenFetch, min(patienceMs, (m.ExpiresAtMs-m.now+1)/2)
+	case fixed:
+		m.Failure = &abi.TokenFailure{Code: abi.FailureExpired, Final: true,
+			Message: "OAUTH2_ACCESS_TOKEN has expired and nothing is set to replace it; supply a new one, or add OAUTH2_REFRESH_TOKEN or OAUTH2_CLIENT_SECRET"}
+		return abi.TokenFail, 0
+	case barred && m.Failure != nil:
+		return abi.TokenFail, 0
+	}
+	return abi.TokenFetch, 0
+}
+
+// hold takes a token whose life runs from one time to another, 0 if unknown.
+func (m *machine) hold(from, until int64) {
+	m.TokenState = abi.TokenState{Held: true, RefusalDebtMs: m.RefusalDebtMs, ExpiresAtMs: until}
+	lifetime := int64(defaultLifetimeMs)
+	switch {
+	case m.oauth.Grant == "":
+		return
+	case until != 0:
+		lifetime = bound(until - from)
+	case m.oauth.Grant == abi.GrantExternal:
+		lifetime = maxLifetimeMs // the fetch interval alone applies
+	}
+	after, _ := renewAfter(m.oauth.Refresh, lifetime)
+	m.RenewAtMs = from + after
+}
+
+func stated(in *abi.TokenStep) (from, until int64) {
+	from = min(cmp.Or(in.AskedAtMs, in.NowMs), in.NowMs)
+	if in.LifetimeMs > 0 {
+		return from, from + bound(in.LifetimeMs)
+	}
+	return from, in.ExpiresAtMs
+}
+
+// supplied takes a token that may have been issued long ago.
+func (m *machine) supplied(in *abi.TokenStep) {
+	from, until := stated(in)
+	if until == 0 {
+		var issued int64
+		if issued, until = claims(in.AccessToken); issued > 0 && until > 0 {
+			from = min(from, issued)
+		}
+	}
+	if until != 0 {
+		until = min(until, m.now+maxLifetimeMs)
+		from = max(min(from, until-minLifetimeMs), 0)
+	}
+	m.hold(from, until)
+}
+
+func (m *machine) fetched(in *abi.TokenStep) {
+	if in.ExpiresAtMs != 0 && in.ExpiresAtMs <= m.now {
+		m.failed(abi.TokenFailure{Code: abi.FailureExpired, Message: "the token source gave a token that has already expired; check it and this machine's clock"})
+		return
+	}
+	_, until := stated(in)
+	if until == 0 {
+		// If a new token seems to have expired, our clock is wrong, and the
+		// broker's is the one that counts.
+		if _, exp := claims(in.AccessToken); exp > m.now {
+			until = exp
+		}
+	}
+	if until != 0 {
+		until = m.now + bound(until-m.now)
+	}
+	m.hold(m.now, until)
+}
+
+func (m *machine) failed(f abi.TokenFailure) {
+	m.Failure, m.Failures = &f, min(max(m.Failures, 0), million)+1
+	m.Held = m.live() && !m.Refused
+	wait := int64(1000) << min(m.Failures-1, 10)
+	switch {
+	case !m.Held:
+		m.RetryAtMs = m.now + min(wait, maxUrgentBackoffMs)
+	case m.spent():
+		m.RenewAtMs = m.ExpiresAtMs
+	default:
+		m.postpone(min(wait, maxBackoffMs))
+	}
+}
+
+// postpone puts the next fetch off, but by no more than half of what is left of
+// the token, so that tries come closer together as it runs out.
+func (m *machine) postpone(wait int64) {
+	if m.ExpiresAtMs != 0 {
+		wait = max(min(wait, (m.ExpiresAtMs-m.now)/2), minBackoffMs)
+	}
+	m.RetryAtMs = m.now + wait
+	m.RenewAtMs = min(m.RetryAtMs, cmp.Or(m.ExpiresAtMs, m.RetryAtMs))
+}
+
+func (m *machine) refused() {
+	switch {
+	case m.oauth.Grant == "" || !m.Held || m.Refused:
+	case m.Failure != nil:
+		m.Held = false // why it was not replaced is the more useful error
+	default:
+		m.Refused = true
+		m.RefusalDebtMs = min(max(m.RefusalDebtMs, m.now), m.now+refusalCreditMs) + refusalCostMs
+		m.RetryAtMs = max(m.RefusalDebtMs-refusalCreditMs, m.now)
+	}
+}
