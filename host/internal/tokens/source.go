@@ -1,45 +1,234 @@
-// Package tokens fetches OAuth access tokens and keeps them fresh. The core
-// says when; this package makes the requests and holds the results.
 package tokens
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
+	"sync"
 	"time"
 
+	"github.com/solconnect/solconnect/abi"
 	"github.com/solconnect/solconnect/host/internal/clock"
 	"github.com/solconnect/solconnect/host/internal/engine"
 )
 
-// Token is an access token. A zero time means never.
+// Token is an access token. Printing or logging it does not show Value.
 type Token struct {
-	Value              string
-	ExpiresAt, RenewAt time.Time
+	Value string
+	// ExpiresAt is zero when it is not known.
+	ExpiresAt time.Time
+	// RenewAt is when to ask again, or zero for never. The answer may be the
+	// same Value.
+	RenewAt time.Time
 }
 
-// Registry holds one Source per credential.
-type Registry struct{}
-
-// NewRegistry returns an empty Registry.
-func NewRegistry(engine.Engine, clock.Clock, *slog.Logger) *Registry { return &Registry{} }
-
-// Close ends the requests in flight.
-func (r *Registry) Close() {}
-
-// Source is the refresher of one credential.
-type Source struct{}
-
-// Token returns a token to log in with.
-func (s *Source) Token(context.Context) (Token, error) {
-	return Token{}, errors.New("OAuth is not built yet")
+func (t Token) String() string {
+	if t.ExpiresAt.IsZero() {
+		return "a token of unknown expiry"
+	}
+	return "a token that expires at " + t.ExpiresAt.UTC().Format(time.RFC3339)
 }
 
-// Refused says that the broker would not take t.
-func (s *Source) Refused(Token) {}
+// GoString is String, for %#v.
+func (t Token) GoString() string { return t.String() }
+
+// LogValue implements [slog.LogValuer].
+func (t Token) LogValue() slog.Value { return slog.StringValue(t.String()) }
+
+// Error says why there is no token.
+type Error struct {
+	abi.TokenFailure
+	cause error
+}
+
+func (e *Error) Error() string { return "getting an OAuth token: " + e.Message }
+
+func (e *Error) Unwrap() error { return e.cause }
+
+// Final reports whether err is a failure to get a token that waiting will not cure.
+func Final(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && e.Final
+}
+
+func failure(err error, final bool) *Error {
+	return &Error{abi.TokenFailure{Code: abi.FailureUnavailable, Message: err.Error(), Final: final}, err}
+}
+
+// issued is a token with what its issuer said of its life.
+type issued struct {
+	value                              string
+	askedAtMs, lifetimeMs, expiresAtMs int64
+}
+
+func (t issued) event(name string) abi.TokenStep {
+	return abi.TokenStep{Event: name, AccessToken: t.value, AskedAtMs: t.askedAtMs, LifetimeMs: t.lifetimeMs, ExpiresAtMs: t.expiresAtMs}
+}
+
+// fetcher gets tokens, one call at a time. It avoids the refused one if it
+// can. With an error it may return an older token that still serves.
+type fetcher interface {
+	fetch(ctx context.Context, refused string) (issued, *Error)
+}
+
+// Source is the refresher of one credential. It is safe for concurrent use.
+type Source struct {
+	registry *Registry
+	oauth    abi.OAuth
+	fetcher  fetcher
+
+	// mu guards what follows, and is never held during a fetch.
+	mu sync.Mutex
+	// supplied is the configured access token, until the core has seen it.
+	supplied string
+	state    abi.TokenState
+	value    string
+	refused  string
+	cause    error // of state.Failure
+	flight   *flight
+}
+
+// flight is one fetch, which all who need a token wait for.
+type flight struct {
+	// slow is closed when those who have an old token should wait no longer.
+	done, slow chan struct{}
+	// token and err are set before done is closed.
+	token Token
+	err   error
+}
+
+// Token returns a token to log in with. Past RenewAt it fetches a new one; if
+// that fails or is slow, it returns the old one, with a later RenewAt, for as
+// long as that lasts. Ending ctx ends the wait but not the fetch.
+func (s *Source) Token(ctx context.Context) (Token, error) {
+	token, f, err := s.ask(abi.TokenWanted, nil)
+	if f == nil {
+		return token, err
+	}
+	for slow := f.slow; ; slow = nil {
+		select {
+		case <-f.done:
+			return f.token, f.err
+		case <-ctx.Done():
+			return Token{}, fmt.Errorf("waiting for an OAuth token: %w", context.Cause(ctx))
+		case <-slow:
+			if token, still, err := s.ask(abi.TokenSlow, f); still == nil {
+				return token, err
+			}
+		}
+	}
+}
+
+// ask returns a token, an error, or the flight that will give one of them. The
+// caller may be waiting for one already.
+func (s *Source) ask(event string, waiting *flight) (Token, *flight, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if waiting != nil && waiting != s.flight {
+		return Token{}, waiting, nil
+	}
+	in := abi.TokenStep{Event: event}
+	if s.supplied != "" {
+		in = issued{value: s.supplied}.event(abi.TokenSupplied)
+		s.value, s.supplied = s.supplied, ""
+	}
+	result, err := s.step(in)
+	if err != nil {
+		return Token{}, nil, err
+	}
+	if result.Action != abi.TokenFetch {
+		token, err := s.answer(result.Action)
+		return token, nil, err
+	}
+	if s.flight == nil {
+		f, refused := &flight{done: make(chan struct{}), slow: make(chan struct{})}, s.refused
+		if !s.registry.start(func() { s.fly(f, refused, result.PatienceMs) }) {
+			return Token{}, nil, failure(errClosed, true)
+		}
+		s.flight = f
+	}
+	return Token{}, s.flight, nil
+}
+
+func (s *Source) step(in abi.TokenStep) (result abi.TokenResult, err error) {
+	in.OAuth, in.State, in.NowMs = s.oauth, s.state, s.registry.clock.Now().UnixMilli()
+	if err = engine.Call(s.registry.engine, abi.OpOAuthStep, &in, &result); err == nil {
+		s.state = result.State
+	}
+	return result, err
+}
+
+func (s *Source) answer(action string) (Token, error) {
+	if action == abi.TokenFail {
+		return Token{}, &Error{*s.state.Failure, s.cause}
+	}
+	return Token{s.value, instant(s.state.ExpiresAtMs), instant(s.state.RenewAtMs)}, nil
+}
+
+func instant(ms int64) time.Time {
+	if ms == 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(ms)
+}
+
+func (s *Source) fly(f *flight, refused string, patienceMs int64) {
+	defer close(f.done)
+	r := s.registry
+	if patienceMs > 0 {
+		defer r.clock.AfterFunc(clock.Millis(patienceMs), func() { close(f.slow) })()
+	}
+	got, failed := s.fetcher.fetch(r.ctx, refused)
+
+	s.mu.Lock()
+	f.token, f.err = s.land(got, failed)
+	problem := s.state.Failure
+	s.flight = nil
+	s.mu.Unlock()
+
+	switch {
+	case f.err != nil: // the callers report it
+	case problem != nil:
+		r.log.Warn("the OAuth token could not be replaced; the old one is used while it lasts", "token", f.token, "error", problem.Message)
+	default:
+		r.log.Debug("got an OAuth token", "token", f.token, "renew_at", f.token.RenewAt)
+	}
+}
+
+// land tells the core how a fetch ended.
+func (s *Source) land(got issued, failed *Error) (Token, error) {
+	in := got.event(abi.TokenFetched)
+	s.cause = nil
+	if failed != nil {
+		if got.value != "" && got.value != s.value {
+			if _, err := s.step(got.event(abi.TokenSupplied)); err != nil {
+				return Token{}, err
+			}
+			s.value = got.value
+		}
+		in, s.cause = abi.TokenStep{Event: abi.TokenFailed, Failure: &failed.TokenFailure}, failed.cause
+	}
+	result, err := s.step(in)
+	if err != nil {
+		return Token{}, err
+	}
+	if s.state.Failure == nil {
+		s.value = got.value
+	}
+	return s.answer(result.Action)
+}
+
+// Refused says that the broker would not take t, so that the next call of Token
+// replaces it. It does nothing if t has been replaced already.
+func (s *Source) Refused(t Token) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if t.Value == s.value {
+		s.refused = t.Value
+		_, _ = s.step(abi.TokenStep{Event: abi.TokenRefused}) // a broken engine fails Token too
+	}
+}
 
 // Refreshable reports whether a refused token can be replaced.
-func (s *Source) Refreshable() bool { return false }
-
-// Final reports whether waiting will not cure err.
-func Final(error) bool { return true }
+func (s *Source) Refreshable() bool { return s.fetcher != nil }
