@@ -1,10 +1,8 @@
 package oauth
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"net/url"
 	"slices"
@@ -75,47 +73,29 @@ func Request(in *abi.TokenExchange) (abi.TokenRequest, error) {
 	return r, nil
 }
 
-// reply has raw fields, so that one of an odd type does not spoil the rest.
-type reply struct {
-	AccessToken  json.RawMessage `json:"access_token"`
-	RefreshToken json.RawMessage `json:"refresh_token"`
-	ExpiresIn    json.RawMessage `json:"expires_in"`
-	Error        json.RawMessage `json:"error"`
-	Description  json.RawMessage `json:"error_description"`
-	// Okta and API gateways use these.
-	ErrorCode    json.RawMessage `json:"errorCode"`
-	ErrorSummary json.RawMessage `json:"errorSummary"`
-	Message      json.RawMessage `json:"message"`
-}
-
-func text(field json.RawMessage) (s string) {
-	_ = json.Unmarshal(field, &s) // what is not text counts as absent
-	return s
-}
-
 // Response reads a token server's reply as JSON, whatever its content type.
 func Response(in *abi.TokenExchange) (abi.TokenResponse, error) {
-	var r reply
-	readable := json.Unmarshal(bytes.TrimPrefix(in.Body, []byte("\ufeff")), &r) == nil
-	token, code := text(r.AccessToken), cmp.Or(text(r.Error), text(r.ErrorCode))
+	r := members(strings.TrimPrefix(string(in.Body), "\ufeff"), "access_token", "refresh_token", "expires_in", "error", "error_description",
+		"errorCode", "errorSummary", "message") // Okta and API gateways use the last three
+	token, code := r["access_token"], cmp.Or(r["error"], r["errorCode"])
 	var out abi.TokenResponse
 	if in.Status/100 == 2 {
-		out.RefreshToken = text(r.RefreshToken)
+		out.RefreshToken = r["refresh_token"]
 	}
 	// A token goes into an HTTP header and a SASL frame, where a control
 	// character would start a new field.
 	printable := !strings.ContainsFunc(token, func(c rune) bool { return c < ' ' || c > '~' })
 	if in.Status/100 == 2 && token != "" && printable {
-		out.AccessToken, out.LifetimeMs = token, millis(r.ExpiresIn)
+		out.AccessToken, out.LifetimeMs = token, millis(r["expires_in"])
 		return out, nil
 	}
 
 	f := abi.TokenFailure{Code: abi.FailureUnavailable, Message: fmt.Sprintf("the token server%s answered %d", at(in.OAuth.TokenURL), in.Status)}
-	words := strings.Trim(code+": "+cmp.Or(text(r.Description), text(r.ErrorSummary), text(r.Message)), ": ")
+	words := strings.Trim(code+": "+cmp.Or(r["error_description"], r["errorSummary"], r["message"]), ": ")
 	switch {
 	case words != "":
-		f.Message += fmt.Sprintf(" %.600q", redact(words, in, token, text(r.RefreshToken)))
-	case !readable:
+		f.Message += fmt.Sprintf(" %.600q", redact(words, in, token, r["refresh_token"]))
+	case r == nil:
 		f.Message += " without JSON" // a page is not quoted: it could hold a secret in any encoding
 	case !printable:
 		f.Message += " with an access_token that is not printable ASCII"

@@ -2,7 +2,6 @@ package oauth
 
 import (
 	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
@@ -60,8 +59,8 @@ func renewAfter(p abi.RefreshPolicy, lifetimeMs int64) (int64, string) {
 
 // millis reads a positive count of seconds, which providers write as 3599,
 // 3599.0 or "3599". Anything else is 0.
-func millis(seconds json.RawMessage) int64 {
-	f, err := strconv.ParseFloat(strings.Trim(string(seconds), `" `), 64)
+func millis(seconds string) int64 {
+	f, err := strconv.ParseFloat(strings.TrimSpace(seconds), 64)
 	if err != nil || !(f > 0) {
 		return 0
 	}
@@ -76,11 +75,11 @@ func claims(token string) (issuedAtMs, expiresAtMs int64) {
 		return 0, 0
 	}
 	payload, err := base64.RawURLEncoding.DecodeString(strings.TrimRight(parts[1], "="))
-	var c struct{ Iat, Exp json.RawMessage }
-	if err != nil || json.Unmarshal(payload, &c) != nil {
+	if err != nil {
 		return 0, 0
 	}
-	return millis(c.Iat), millis(c.Exp)
+	c := members(string(payload), "iat", "exp")
+	return millis(c["iat"]), millis(c["exp"])
 }
 
 // Schedule lists when tokens of one lifetime are issued, replaced and expire.

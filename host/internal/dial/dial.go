@@ -50,18 +50,26 @@ func Address(h abi.Host) string { return net.JoinHostPort(h.Host, strconv.Itoa(h
 // Broker connects to h within the connect timeout. Without TLS the connection
 // is a *net.TCPConn, unless the broker spoke before a proxy had finished.
 func (d *Dialer) Broker(ctx context.Context, h abi.Host) (net.Conn, error) {
-	return d.open(ctx, ForBroker, h, nil)
+	return plain(d.open(ctx, ForBroker, h, nil))
+}
+
+// plain keeps a nil *Error from becoming an error that is not nil.
+func plain(conn net.Conn, failure *Error) (net.Conn, error) {
+	if failure != nil {
+		return nil, failure
+	}
+	return conn, nil
 }
 
 // Observer is told of each step that succeeds, as it does.
 type Observer func(step Step, detail string)
 
 // Trace is Broker with an Observer. The step that fails is in the *Error.
-func (d *Dialer) Trace(ctx context.Context, h abi.Host, passed Observer) (net.Conn, error) {
+func (d *Dialer) Trace(ctx context.Context, h abi.Host, passed Observer) (net.Conn, *Error) {
 	return d.open(ctx, ForBroker, h, passed)
 }
 
-func (d *Dialer) open(ctx context.Context, p Purpose, h abi.Host, passed Observer) (net.Conn, error) {
+func (d *Dialer) open(ctx context.Context, p Purpose, h abi.Host, passed Observer) (net.Conn, *Error) {
 	if ms := d.settings.Channel.ConnectTimeoutMs; ms > 0 {
 		var cancel context.CancelFunc
 		limit := clock.Millis(ms)

@@ -18,7 +18,7 @@ import (
 func (d *Dialer) Transport(p Purpose) *http.Transport {
 	dial := func(secure bool) func(context.Context, string, string) (net.Conn, error) {
 		return func(ctx context.Context, _, address string) (net.Conn, error) {
-			return d.open(ctx, p, d.hostAt(address, secure), nil)
+			return plain(d.open(ctx, p, d.hostAt(address, secure), nil))
 		}
 	}
 	t := &http.Transport{DialContext: dial(false), DialTLSContext: dial(true), IdleConnTimeout: 90 * time.Second}
@@ -37,7 +37,7 @@ func (d *Dialer) Transport(p Purpose) *http.Transport {
 	direct := *d
 	direct.settings.Proxy = abi.Proxy{}
 	t.DialContext = func(ctx context.Context, _, address string) (net.Conn, error) {
-		return direct.open(ctx, ForCustomOAuth, d.hostAt(address, false), nil)
+		return plain(direct.open(ctx, ForCustomOAuth, d.hostAt(address, false), nil))
 	}
 	return t
 }

@@ -1,0 +1,126 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/solconnect/solconnect/abi"
+	"github.com/solconnect/solconnect/host/internal/amqpconn"
+	"github.com/solconnect/solconnect/host/internal/dial"
+	"github.com/solconnect/solconnect/host/internal/tokens"
+)
+
+// PingStep is one step of connecting to one broker.
+type PingStep struct {
+	// Broker is the host and port.
+	Broker string
+	// Name is "DNS", "TCP", "proxy", "TLS", "token" or "login".
+	Name     string
+	Duration time.Duration
+	// Detail says what a step found, or why it was Skipped.
+	Detail  string
+	Skipped bool
+	// Err is why the step failed. It is then the last for its broker.
+	Err error
+}
+
+// Ping connects to each host once and returns the steps that apply, host by
+// host. It publishes nothing, so the login of a REST host is skipped. The error
+// is nil if any host passed, since the standby of a pair refuses connections.
+func (c *Connection) Ping(ctx context.Context) ([]PingStep, error) {
+	ctx, done, err := c.host.operation(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	hosts := c.resolved.Report.Settings.Hosts
+	steps := make([][]PingStep, len(hosts))
+	var pings sync.WaitGroup
+	for i, h := range hosts {
+		pings.Go(func() {
+			p := &ping{Connection: c, broker: h}
+			if refused := p.run(ctx); refused.Value != "" && c.tokens.Refreshable() {
+				// As a Send would, in case a supplied token has gone stale.
+				c.tokens.Refused(refused)
+				p.run(ctx)
+			}
+			steps[i] = p.steps
+		})
+	}
+	pings.Wait()
+
+	var failures []error
+	for _, s := range steps {
+		if last := s[len(s)-1]; last.Err != nil {
+			failures = append(failures, fmt.Errorf("%s failed at the %s step: %w", last.Broker, last.Name, last.Err))
+		}
+	}
+	if len(failures) < len(hosts) {
+		failures = nil
+	}
+	return slices.Concat(steps...), errors.Join(failures...)
+}
+
+// ping is the steps of one broker.
+type ping struct {
+	*Connection
+	broker abi.Host
+	steps  []PingStep
+	since  time.Time
+}
+
+func (p *ping) add(step PingStep) {
+	now := p.host.clock.Now()
+	step.Broker, step.Duration = dial.Address(p.broker), now.Sub(p.since)
+	p.steps, p.since = append(p.steps, step), now
+}
+
+// run returns the token, if the broker refused one.
+func (p *ping) run(ctx context.Context) (refused tokens.Token) {
+	p.steps, p.since = nil, p.host.clock.Now()
+	socket, failure := p.dialer.Trace(ctx, p.broker, func(step dial.Step, detail string) {
+		p.add(PingStep{Name: string(step), Detail: detail})
+	})
+	if failure != nil {
+		failure.Address = "" // the step has it
+		p.add(PingStep{Name: string(failure.Step), Err: failure})
+		return refused
+	}
+	defer socket.Close()
+
+	settings := &p.resolved.Report.Settings
+	credentials := amqpconn.Credentials{Source: settings.Auth.Source, Username: settings.Username}
+	var token tokens.Token
+	var err error
+	if p.tokens != nil {
+		if token, err = p.tokens.Token(ctx); err != nil {
+			p.add(PingStep{Name: "token", Err: err})
+			return refused
+		}
+		p.add(PingStep{Name: "token", Detail: token.String()})
+		credentials.Secret = token.Value
+	} else if settings.Auth.Source == abi.AuthBasic {
+		credentials.Secret, err = p.dialer.Password()
+	}
+
+	login := PingStep{Name: "login", Err: err}
+	switch {
+	case err != nil:
+	case p.broker.Protocol == abi.ProtocolREST:
+		login.Skipped, login.Detail = true, "a REST broker checks the login only when a message is published"
+	default:
+		var conn *amqpconn.Conn
+		if conn, login.Err = amqpconn.Login(ctx, socket, credentials, settings, p.broker); login.Err == nil {
+			defer conn.Close()
+			login.Detail = "accepted (" + settings.Auth.Source + ")"
+		} else if errors.Is(login.Err, amqpconn.ErrLoginRefused) {
+			refused = token
+		}
+	}
+	p.add(login)
+	return refused
+}
