@@ -27,6 +27,7 @@ func (h *Host) Connection(cfg Config) (*Connection, error) {
 		return nil, err
 	}
 	c := &Connection{host: h, resolved: r, dialer: dial.New(r.Report.Settings, r.Secrets)}
+	c.tokens = h.tokenSource(cfg, &r, c.dialer)
 	return c, nil
 }
 

@@ -16,6 +16,8 @@ import (
 // verbs has one entry for each verb, in the order in which help lists them.
 var verbs = []func(*app) *cobra.Command{
 	validateCommand,
+	pingCommand,
+	loginCommand,
 }
 
 const (
