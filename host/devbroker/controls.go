@@ -1,0 +1,78 @@
+package devbroker
+
+// Action is what the broker does with an intercepted message.
+type Action int
+
+// Only Accept and NoAck put the message on its queues.
+const (
+	// Accept handles the message as usual, which may still reject it.
+	Accept Action = iota
+	// Reject answers with the rejected outcome.
+	Reject
+	// Release answers with the released outcome.
+	Release
+	// Modify answers with the modified outcome.
+	Modify
+	// CloseLink closes the sender's link with an error.
+	CloseLink
+	// DropConnection cuts the sender's socket.
+	DropConnection
+	// NoAck stores the message and never answers.
+	NoAck
+)
+
+// Verdict is the answer of an Intercept function. The zero value accepts.
+type Verdict struct {
+	Action Action
+	// Condition and Description make the AMQP error of Reject and CloseLink.
+	// The default condition is "amqp:not-allowed".
+	Condition, Description string
+}
+
+type controls struct {
+	refuseConnections, refuseLogins, frozen, holdAcks bool
+
+	intercept func(Message) Verdict
+}
+
+func (b *Broker) control(change func(*controls)) {
+	b.mu.Lock()
+	defer b.unlock()
+	change(&b.controls)
+	for c := range b.conns {
+		c.releaseAcks()
+		c.changed.Broadcast()
+	}
+}
+
+// DropConnections cuts every AMQP socket without a word, as a crash would.
+// Durable queues keep their messages.
+func (b *Broker) DropConnections() {
+	b.mu.Lock()
+	defer b.unlock()
+	for c := range b.conns {
+		c.drop()
+	}
+}
+
+// RefuseConnections, while on, closes each new AMQP socket at once.
+func (b *Broker) RefuseConnections(on bool) {
+	b.control(func(c *controls) { c.refuseConnections = on })
+}
+
+// RefuseLogins, while on, treats all credentials as wrong.
+func (b *Broker) RefuseLogins(on bool) { b.control(func(c *controls) { c.refuseLogins = on }) }
+
+// Freeze, while on, leaves AMQP sockets open but neither reads nor writes them.
+func (b *Broker) Freeze(on bool) { b.control(func(c *controls) { c.frozen = on }) }
+
+// HoldAcks, while on, stores messages but keeps their outcomes from AMQP
+// senders. Turning it off sends those that were held.
+func (b *Broker) HoldAcks(on bool) { b.control(func(c *controls) { c.holdAcks = on }) }
+
+// Intercept has decide judge each message that arrives over AMQP; nil ends
+// that. It runs on the sender's connection, which waits for it, so calls for
+// different connections overlap. It may call any method but Close.
+func (b *Broker) Intercept(decide func(Message) Verdict) {
+	b.control(func(c *controls) { c.intercept = decide })
+}

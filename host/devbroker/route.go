@@ -1,0 +1,156 @@
+package devbroker
+
+import (
+	"fmt"
+	"strings"
+)
+
+// refusal is an AMQP error: a standard condition and a description.
+type refusal struct{ condition, description string }
+
+func (r *refusal) Error() string { return r.description }
+
+func refuse(condition, format string, args ...any) *refusal {
+	return &refusal{condition, fmt.Sprintf(format, args...)}
+}
+
+const (
+	condNotFound       = "amqp:not-found"
+	condNotAllowed     = "amqp:not-allowed"
+	condNotImplemented = "amqp:not-implemented"
+	condInvalidField   = "amqp:invalid-field"
+	condDecode         = "amqp:decode-error"
+	condLimit          = "amqp:resource-limit-exceeded"
+	condLocked         = "amqp:resource-locked"
+	condDeleted        = "amqp:resource-deleted"
+	condUnauthorized   = "amqp:unauthorized-access"
+	condTooLarge       = "amqp:link:message-size-exceeded"
+	condFraming        = "amqp:connection:framing-error"
+
+	queuePrefix     = "queue://"
+	topicPrefix     = "topic://"
+	endpointPrefix  = "dsub://"
+	queueTopic      = "#P2P/QUE/"
+	tempQueuePrefix = "#P2P/QTMP/"
+	tempTopicPrefix = "#P2P/TTMP/"
+)
+
+// kind says what an address names, where something besides its prefix tells.
+type kind int
+
+const (
+	kindUnknown kind = iota
+	kindQueue
+	kindTopic
+)
+
+type destination struct {
+	topic bool
+	name  string
+	// address is what consumers see in the "to" field.
+	address string
+}
+
+func cutPrefixFold(s, prefix string) (string, bool) {
+	if len(s) >= len(prefix) && strings.EqualFold(s[:len(prefix)], prefix) {
+		return s[len(prefix):], true
+	}
+	return s, false
+}
+
+// resolve applies Solace's rules: a link's capability beats the prefix, the
+// prefix beats a message's hint, and a bare name is a queue.
+func resolve(address string, capability, hint kind) destination {
+	name, is := address, hint
+	if rest, ok := cutPrefixFold(address, queuePrefix); ok {
+		name, is = rest, kindQueue
+	} else if rest, ok := cutPrefixFold(address, topicPrefix); ok {
+		name, is = rest, kindTopic
+	}
+	if capability != kindUnknown {
+		is = capability
+	}
+	if strings.HasPrefix(name, tempQueuePrefix) || strings.HasPrefix(name, tempTopicPrefix) {
+		return destination{strings.HasPrefix(name, tempTopicPrefix), name, name}
+	}
+	if queue, ok := strings.CutPrefix(name, queueTopic); ok {
+		name, is = queue, kindQueue
+	}
+	prefix := queuePrefix
+	if is == kindTopic {
+		prefix = topicPrefix
+	}
+	if len(address) != len(prefix)+len(name) || !strings.HasPrefix(address, prefix) {
+		address = prefix + name
+	}
+	return destination{is == kindTopic, name, address}
+}
+
+func (d destination) check() *refusal {
+	check := checkQueueName
+	if d.topic {
+		check = checkTopic
+	}
+	if err := check(d.name); err != nil {
+		return &refusal{condInvalidField, err.Error()}
+	}
+	return nil
+}
+
+// route puts a message on every queue that d reaches, or on none.
+func (b *Broker) route(d destination, s *sections, origin *conn) *refusal {
+	b.matched = b.matched[:0]
+	if d.topic {
+		for _, q := range b.subscribers {
+			if attracts(q.Subscriptions, d.name) && (q.noLocal == nil || q.noLocal != origin) {
+				b.matched = append(b.matched, q)
+			}
+		}
+	} else if q := b.queues[d.name]; q != nil {
+		b.matched = append(b.matched, q)
+	} else {
+		b.stats.Rejected++
+		return refuse(condNotFound, "Queue Not Found: %s", d.name)
+	}
+	for _, q := range b.matched {
+		if r := q.admits(s.size); r != nil {
+			b.stats.Rejected++
+			return r
+		}
+	}
+	var m *stored
+	for _, q := range b.matched {
+		if m == nil && !q.Discard {
+			m = s.store(d.address)
+		}
+		q.push(m)
+	}
+	return nil
+}
+
+// Publish sends m to its Destination, as a client would. If m.Raw is set it
+// stands for every other field, and only its outline and header are checked, so
+// a test can plant a message that clients cannot decode.
+func (b *Broker) Publish(m Message) error {
+	d := resolve(m.Destination, kindUnknown, kindUnknown)
+	if r := d.check(); r != nil {
+		return fmt.Errorf("devbroker: %w", r)
+	}
+	encoded, err := m.encode()
+	s := sections{direct: m.Direct}
+	if err == nil {
+		err = s.parse(encoded)
+	}
+	if err != nil {
+		return fmt.Errorf("devbroker: %w", &refusal{condDecode, err.Error()})
+	}
+	b.mu.Lock()
+	defer b.unlock()
+	if b.ctx.Err() != nil {
+		return errClosed
+	}
+	if r := b.route(d, &s, nil); r != nil {
+		return fmt.Errorf("devbroker: %w", r)
+	}
+	return nil
+}
