@@ -26,10 +26,12 @@ type ResolveRequest struct {
 	// AllowUnset makes an unset variable a warning, for a form that cannot see
 	// the environment in which the file will be used.
 	AllowUnset bool `json:"allow_unset,omitempty"`
-	// BaseDir is put before relative file paths.
+	// BaseDir is put before relative file paths, and HomeDir replaces a leading ~.
 	BaseDir string `json:"base_dir,omitempty"`
+	HomeDir string `json:"home_dir,omitempty"`
 	// Needs lists the parts that must be present: NeedBroker, NeedEventPortal
-	// or NeedTCP. With none listed, any one of them will do.
+	// or NeedTCP. With none listed, any one of them will do. Errors in a part
+	// that is not needed become warnings.
 	Needs []string `json:"needs,omitempty"`
 	// TokenSource identifies the embedder's own source of OAuth tokens, if any.
 	TokenSource string `json:"token_source,omitempty"`
@@ -44,7 +46,31 @@ const (
 	NeedTCP         = "tcp"
 )
 
-// Resolution is a resolved configuration. Only Report may be shown.
+// The codes of a configuration's diagnostics. docs/configuration.md explains them.
+const (
+	CodeConfigLimit        = "limit_exceeded"
+	CodeConfigUnknownKey   = "unknown_key"
+	CodeConfigMisplacedKey = "misplaced_key"
+	CodeConfigDuplicateKey = "duplicate_key"
+	CodeConfigMissing      = "missing_setting"
+	CodeConfigEmpty        = "empty_value"
+	CodeConfigInvalid      = "invalid_value"
+	CodeConfigSuspect      = "suspect_value"
+	CodeConfigConflict     = "conflicting_settings"
+	CodeConfigNoEffect     = "no_effect"
+	CodeConfigIgnored      = "ignored_property"
+	CodeConfigUnsupported  = "unsupported"
+	CodeConfigInsecure     = "insecure"
+	CodeConfigUnset        = "unset_variable"
+	CodeConfigBadReference = "invalid_variable"
+	CodeConfigInvalidHost  = "invalid_host"
+	CodeConfigCredentials  = "credentials_in_url"
+	CodeConfigSMFPort      = "smf_port"
+	CodeConfigVPNPort      = "vpn_needs_port"
+)
+
+// Resolution is a resolved configuration. Only Report may be shown. Secrets and
+// Keys are empty unless it is valid.
 type Resolution struct {
 	Report  Report  `json:"report"`
 	Secrets Secrets `json:"secrets"`
@@ -63,7 +89,8 @@ type Report struct {
 type Keys struct {
 	// Session is equal for configurations whose Sends may share a connection.
 	Session string `json:"session"`
-	// Credential is equal for configurations that share one token refresher.
+	// Credential is equal for configurations that share one token refresher,
+	// and empty without OAuth.
 	Credential string `json:"credential"`
 	// Parts has a digest of each field that Session covers, so that two
 	// resolutions under one salt show where they differ.

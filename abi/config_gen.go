@@ -678,8 +678,8 @@ func (z *Resolution) Msgsize() (s int) {
 func (z *ResolveRequest) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(8)
-	var zb0001Mask uint8 /* 8 bits */
+	zb0001Len := uint32(9)
+	var zb0001Mask uint16 /* 9 bits */
 	_ = zb0001Mask
 	if z.Expand == false {
 		zb0001Len--
@@ -697,17 +697,21 @@ func (z *ResolveRequest) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x10
 	}
-	if z.Needs == nil {
+	if z.HomeDir == "" {
 		zb0001Len--
 		zb0001Mask |= 0x20
 	}
-	if z.TokenSource == "" {
+	if z.Needs == nil {
 		zb0001Len--
 		zb0001Mask |= 0x40
 	}
-	if z.Salt == nil {
+	if z.TokenSource == "" {
 		zb0001Len--
 		zb0001Mask |= 0x80
+	}
+	if z.Salt == nil {
+		zb0001Len--
+		zb0001Mask |= 0x100
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -752,6 +756,11 @@ func (z *ResolveRequest) MarshalMsg(b []byte) (o []byte, err error) {
 			o = msgp.AppendString(o, z.BaseDir)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
+			// string "home_dir"
+			o = append(o, 0xa8, 0x68, 0x6f, 0x6d, 0x65, 0x5f, 0x64, 0x69, 0x72)
+			o = msgp.AppendString(o, z.HomeDir)
+		}
+		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "needs"
 			o = append(o, 0xa5, 0x6e, 0x65, 0x65, 0x64, 0x73)
 			o = msgp.AppendArrayHeader(o, uint32(len(z.Needs)))
@@ -759,12 +768,12 @@ func (z *ResolveRequest) MarshalMsg(b []byte) (o []byte, err error) {
 				o = msgp.AppendString(o, z.Needs[za0003])
 			}
 		}
-		if (zb0001Mask & 0x40) == 0 { // if not omitted
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
 			// string "token_source"
 			o = append(o, 0xac, 0x74, 0x6f, 0x6b, 0x65, 0x6e, 0x5f, 0x73, 0x6f, 0x75, 0x72, 0x63, 0x65)
 			o = msgp.AppendString(o, z.TokenSource)
 		}
-		if (zb0001Mask & 0x80) == 0 { // if not omitted
+		if (zb0001Mask & 0x100) == 0 { // if not omitted
 			// string "salt"
 			o = append(o, 0xa4, 0x73, 0x61, 0x6c, 0x74)
 			o = msgp.AppendBytes(o, z.Salt)
@@ -847,6 +856,12 @@ func (z *ResolveRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "BaseDir")
 				return
 			}
+		case "home_dir":
+			z.HomeDir, bts, err = readText(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "HomeDir")
+				return
+			}
 		case "needs":
 			var zb0004 uint32
 			zb0004, bts, err = msgp.ReadArrayHeaderBytes(bts)
@@ -900,7 +915,7 @@ func (z *ResolveRequest) Msgsize() (s int) {
 	for za0002 := range z.Variables {
 		s += z.Variables[za0002].Msgsize()
 	}
-	s += 12 + msgp.BoolSize + 9 + msgp.StringPrefixSize + len(z.BaseDir) + 6 + msgp.ArrayHeaderSize
+	s += 12 + msgp.BoolSize + 9 + msgp.StringPrefixSize + len(z.BaseDir) + 9 + msgp.StringPrefixSize + len(z.HomeDir) + 6 + msgp.ArrayHeaderSize
 	for za0003 := range z.Needs {
 		s += msgp.StringPrefixSize + len(z.Needs[za0003])
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/solconnect/solconnect/abi"
+	"github.com/solconnect/solconnect/core/internal/config"
 	"github.com/solconnect/solconnect/core/internal/delivery"
 	"github.com/solconnect/solconnect/core/internal/message"
 	"github.com/solconnect/solconnect/core/internal/oauth"
@@ -16,6 +17,10 @@ import (
 // run appends the result of one operation to out.
 func run(op string, args, out []byte) ([]byte, error) {
 	switch op {
+	case abi.OpResolve:
+		return apply(config.Resolve, args, out)
+	case abi.OpProperties:
+		return apply(config.Properties, args, out)
 	case abi.OpSessionStep:
 		return apply(session.Step, args, out)
 	case abi.OpRetryStep:

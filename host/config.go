@@ -130,6 +130,7 @@ func (c *Config) Set(key, value string) {
 // request is c as the core reads it.
 func (c Config) request() abi.ResolveRequest {
 	r := abi.ResolveRequest{Expand: c.ExpandEnv, BaseDir: c.dir}
+	r.HomeDir, _ = os.UserHomeDir() // without one, ~ stays as it is
 	add := func(e abi.Entry) {
 		e.Override = slices.Contains(c.overrides, e)
 		if e.Override || e.Value != "" || e.Section != "" {

@@ -1,0 +1,86 @@
+package config
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/solconnect/solconnect/abi"
+)
+
+// maxPasswordBytes is Solace's limit. Other brokers take more.
+const maxPasswordBytes = 128
+
+func (r *resolver) resolveAuth() {
+	scheme := r.custom(keyScheme)
+	password, file := r.get(topLevel, "password"), r.get(topLevel, "password_file")
+	r.out.Auth.Source = abi.AuthNone
+	switch {
+	case scheme.opaque:
+		return
+	case scheme.text == schemeKerberos:
+		r.fail(scheme, abi.CodeConfigUnsupported, "Kerberos ("+schemeKerberos+") is not supported",
+			"Use "+schemeBasic+", "+schemeCertificate+" or "+schemeOAuth+".")
+		return
+	case scheme.text == schemeOAuth:
+		r.unused("the login uses OAuth", password, file)
+		r.resolveOAuth()
+		return
+	case scheme.text == schemeCertificate:
+		r.unused("the login uses the client certificate", password, file)
+		r.resolveCertificate(scheme)
+	default:
+		r.resolveBasic(password, file)
+	}
+	r.warnOfIdleOAuth(scheme)
+}
+
+func (r *resolver) resolveBasic(password, file *setting) {
+	username := r.get(topLevel, "username")
+	switch {
+	case !password.given || !file.given:
+		r.secrets.Password, r.out.PasswordFile = password.text, file.text
+	case password.entry.Override == file.entry.Override:
+		r.fail(file, abi.CodeConfigConflict, "password and password_file are both set", "Remove one of them.")
+	case password.entry.Override:
+		r.secrets.Password = password.text
+	default:
+		r.out.PasswordFile = file.text
+	}
+	if len(r.secrets.Password) > maxPasswordBytes {
+		r.warn(password, abi.CodeConfigSuspect, "password is longer than the 128 characters that Solace allows",
+			"Check it. An OAuth token belongs in OAUTH2_ACCESS_TOKEN.")
+	}
+	if password.given || file.given {
+		r.require(username, "a login with a password")
+	}
+	if username.given {
+		r.out.Auth.Source = abi.AuthBasic
+	} else if store := r.custom("SSL_KEY_STORE"); store.given {
+		r.warn(store, abi.CodeConfigSuspect, "there is a client certificate, but the login is anonymous",
+			"To log in with it, set "+keyScheme+" to "+schemeCertificate+".").edit(r.custom(keyScheme).set(schemeCertificate))
+	}
+}
+
+func (r *resolver) resolveCertificate(scheme *setting) {
+	r.out.Auth = abi.Auth{Source: abi.AuthClientCertificate, Reason: keyScheme + " is " + schemeCertificate}
+	r.require(r.custom("SSL_KEY_STORE"), "a login with a client certificate")
+	if slices.ContainsFunc(r.out.Hosts, func(h abi.Host) bool { return !h.TLS }) {
+		r.fail(scheme, abi.CodeConfigConflict, "a client certificate needs TLS, but host has an entry without it", "Use amqps:// or https://, with the VPN's TLS port.")
+	}
+}
+
+// warnOfIdleOAuth gives one warning for all OAuth settings, since one fix serves them.
+func (r *resolver) warnOfIdleOAuth(scheme *setting) {
+	idle := slices.Concat(r.givenIn(properties, groupCustomOAuth), r.givenIn(oauth, ""), r.givenIn(properties, groupRefresh))
+	var names []string
+	for _, s := range idle {
+		names = append(names, s.name())
+	}
+	if r.in.TokenSource != "" {
+		names = append(names, "the program's TokenSource")
+	}
+	if len(names) > 0 {
+		r.warn(scheme, abi.CodeConfigNoEffect, "OAuth is off, so these have no effect: "+strings.Join(names, ", "),
+			"Set "+keyScheme+" to "+schemeOAuth+", or remove them.").edit(scheme.set(schemeOAuth))
+	}
+}

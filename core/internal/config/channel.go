@@ -1,0 +1,133 @@
+package config
+
+import (
+	"encoding/json"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/solconnect/solconnect/abi"
+)
+
+const (
+	// defaultReconnectMs outlasts a failover, which JCSMP's three passes do not.
+	defaultReconnectMs = 300_000
+	// maxBudgetMs fits a Go duration and a JavaScript number. It is over a century.
+	maxBudgetMs = 1 << 42
+	// minTimedWaitMs is the least that package retry waits when no count bounds it.
+	minTimedWaitMs = 100
+	// minKeepAliveMs is JCSMP's.
+	minKeepAliveMs = 50
+)
+
+// readChannelObject gives each member of a client_channel object to its setting.
+func (r *resolver) readChannelObject(s *setting) {
+	members, ok := parseObject(s.text, r.channelRoom+1)
+	if r.channelRoom -= len(members); r.channelRoom < 0 {
+		return
+	}
+	if !ok {
+		r.invalid(s, "is not a JSON object of numbers, true and false", `Write it like {"connectRetries": 3, "reconnectRetries": 2}, or as a nested mapping.`)
+		return
+	}
+	for _, m := range members {
+		key := keyChannel + "." + strings.TrimSpace(m.Name)
+		e := input{Entry: abi.Entry{Section: properties, Key: key, Value: m.Value, Override: s.entry.Override}, inJSON: true}
+		if member := r.find(properties, key); member != nil {
+			r.assign(member, e)
+		} else {
+			r.unknownKey(properties, key, e)
+		}
+	}
+}
+
+// parseObject reads at most limit members of a flat JSON object, in order and
+// with repeats. It takes the curly quotes of the example in Boomi's manual.
+func parseObject(text string, limit int) (members []abi.Pair, ok bool) {
+	decoder := json.NewDecoder(strings.NewReader(strings.Map(func(c rune) rune {
+		switch c {
+		case '“', '”', '„':
+			return '"'
+		case '\u00a0':
+			return ' '
+		}
+		return c
+	}, text)))
+	decoder.UseNumber()
+	if open, _ := decoder.Token(); open != json.Delim('{') {
+		return nil, false
+	}
+	for decoder.More() && len(members) < limit {
+		token, _ := decoder.Token()
+		name, ok := token.(string)
+		value, err := decoder.Token()
+		if !ok || err != nil {
+			return members, false
+		}
+		member := abi.Pair{Name: name}
+		switch v := value.(type) {
+		case json.Delim:
+			return members, false
+		case json.Number:
+			member.Value = string(v)
+		case string:
+			member.Value = v
+		case bool:
+			member.Value = strconv.FormatBool(v)
+		}
+		members = append(members, member)
+	}
+	closing, _ := decoder.Token()
+	_, err := decoder.Token()
+	return members, closing == json.Delim('}') && err == io.EOF
+}
+
+func (r *resolver) resolveChannel() {
+	member := func(name string) *setting { return r.custom(keyChannel + "." + name) }
+	keepAlive := member("keepAliveIntervalInMillis")
+	if ms := keepAlive.number(); 0 < ms && ms < minKeepAliveMs {
+		r.invalid(keepAlive, "is below 50", "Write 50 or more, or 0 to turn keep-alives off.").edit(keepAlive.set("50"))
+	}
+	c := abi.Channel{
+		ConnectRetries:        member("connectRetries").number(),
+		ReconnectRetries:      member("reconnectRetries").number(),
+		ReconnectTimed:        !member("reconnectRetries").usable(),
+		ConnectRetriesPerHost: member("connectRetriesPerHost").number(),
+		RetryWaitMs:           member("reconnectRetryWaitInMillis").number(),
+		ConnectTimeoutMs:      member("connectTimeoutInMillis").number(),
+		ReadTimeoutMs:         member("readTimeoutInMillis").number(),
+		KeepAliveIntervalMs:   keepAlive.number(),
+		KeepAliveLimit:        member("keepAliveLimit").number(),
+		TCPNoDelay:            member("tcpNoDelay").on(),
+		SendBuffer:            int(member("sendBuffer").number()),
+		ReceiveBuffer:         int(member("receiveBuffer").number()),
+	}
+	setBudget(&c, max(len(r.out.Hosts), 1))
+	if perHost := member("connectRetriesPerHost"); c.ConnectRetriesPerHost < 0 && len(r.out.Hosts) > 1 {
+		r.warn(perHost, abi.CodeConfigSuspect, "with connectRetriesPerHost at -1, no host but the first is ever tried",
+			"Write 0 or more, so that the others get their turn.").edit(perHost.set("0"))
+	}
+	r.out.Channel = c
+}
+
+// setBudget works out the time from the counts or, if reconnectRetries was left
+// unset, about how many passes the time allows. Floats keep it from overflowing.
+func setBudget(c *abi.Channel, hosts int) {
+	perPass := float64(hosts) * float64(1+c.ConnectRetriesPerHost)
+	switch {
+	case c.ReconnectTimed:
+		c.ReconnectBudgetMs, c.ReconnectRetries = defaultReconnectMs, 1
+		if perPass > 0 {
+			attempts := 1 + defaultReconnectMs/float64(max(c.RetryWaitMs, minTimedWaitMs))
+			c.ReconnectRetries = int64(math.Ceil(attempts / perPass))
+		}
+	case c.ReconnectRetries == 0:
+	case c.ReconnectRetries < 0 || c.ConnectRetriesPerHost < 0:
+		c.ReconnectBudgetMs = -1
+	default:
+		// No wait follows the last attempt.
+		waits := perPass*float64(c.ReconnectRetries) - 1
+		c.ReconnectBudgetMs = int64(min(waits*float64(c.RetryWaitMs), maxBudgetMs))
+	}
+}

@@ -1,0 +1,94 @@
+package config
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/solconnect/solconnect/abi"
+)
+
+// maxNamedVariables bounds the length of a message.
+const maxNamedVariables = 8
+
+// expansion is a value with its variables replaced.
+type expansion struct {
+	text string
+	// used says that the value refers to a variable.
+	used      bool
+	unset     []string
+	malformed bool
+}
+
+// substitute replaces ${NAME} in e's value, and $${ with ${. What a variable
+// holds is never expanded again.
+func (r *resolver) substitute(e *input) expansion {
+	if !r.in.Expand || e.Override || e.inJSON || !strings.Contains(e.Value, "${") {
+		return expansion{text: e.Value}
+	}
+	var x expansion
+	var out strings.Builder
+	for rest := e.Value; r.room >= 0; {
+		before, after, found := strings.Cut(rest, "${")
+		out.WriteString(before)
+		if !found {
+			break
+		}
+		if strings.HasSuffix(before, "$") {
+			out.WriteByte('{')
+			rest = after
+			continue
+		}
+		name, after, closed := strings.Cut(after, "}")
+		if !closed || !isVariableName(name) {
+			return expansion{text: e.Value, malformed: true}
+		}
+		value, set := r.variables[name]
+		if !set && len(x.unset) < maxNamedVariables && !slices.Contains(x.unset, name) {
+			x.unset = append(x.unset, name)
+		}
+		out.WriteString(value)
+		r.room -= len(value)
+		x.used, rest = true, after
+	}
+	x.text = out.String()
+	return x
+}
+
+func isVariableName(name string) bool {
+	return name != "" && len(name) <= 255 && !isDigit(rune(name[0])) &&
+		!strings.ContainsFunc(name, func(c rune) bool { return !isLetter(c) && !isDigit(c) && c != '_' })
+}
+
+// expandQuietly is for values that count only towards the session key.
+func (r *resolver) expandQuietly(e *input) string { return strings.TrimSpace(r.substitute(e).text) }
+
+// expand replaces the variables in the entry of s, or reports why it cannot.
+func (r *resolver) expand(s *setting) bool {
+	const escape = "write $${ for a literal ${."
+	typed := strings.TrimSpace(s.entry.Value)
+	x := r.substitute(&s.entry)
+	s.entry.expanded = x.used
+	if x.malformed {
+		r.fail(s, abi.CodeConfigBadReference, s.name()+" has a ${ that does not start a reference to a variable",
+			"Write ${NAME}, with only letters, digits and _ in the name, or "+escape)
+		return false
+	}
+	if len(x.unset) == 0 {
+		s.entry.Value = x.text
+		return true
+	}
+	// Inside a password, what looks like a variable's name may be part of it.
+	which := "a variable that is"
+	if typed == "${"+x.unset[0]+"}" || !s.secret() && !strings.ContainsAny(typed, "@?") {
+		which = strings.Join(x.unset, " and ") + ", which is"
+		if len(x.unset) > 1 {
+			which = strings.TrimSuffix(which, "is") + "are"
+		}
+	}
+	if r.in.AllowUnset {
+		r.warn(s, abi.CodeConfigUnset, s.name()+" is not checked: it refers to "+which+" not known here", "Set it in the environment where the file is used, or "+escape)
+	} else {
+		r.fail(s, abi.CodeConfigUnset, s.name()+" refers to "+which+" not set", "Set it in the environment, or "+escape)
+	}
+	return false
+}

@@ -1,0 +1,132 @@
+package config
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/solconnect/solconnect/abi"
+)
+
+const (
+	maxHosts = 16
+	hostFix  = "Write scheme://host:port, such as amqps://broker.example:5671, with commas between hosts and brackets around an IPv6 address."
+	proxyFix = "Remove the suffix. Name an HTTP proxy in container_properties with http.proxyHost and http.proxyPort, and set " + keyBrokerProxy + " to true."
+)
+
+// hostEntry is one entry of the host list.
+type hostEntry struct {
+	abi.Host
+	typed     string
+	portTyped bool
+}
+
+// hostFault says why an entry cannot be used.
+type hostFault struct{ code, problem, fix string }
+
+func (r *resolver) resolveHosts() {
+	s := r.get(topLevel, "host")
+	entries := r.readHostList(s)
+	if !s.given && (r.needs(abi.NeedBroker) || len(r.in.Needs)+len(r.givenIn(portal, ""))+len(r.givenIn(tcp, "")) == 0) {
+		r.fail(s, abi.CodeConfigMissing, "host is missing", hostFix)
+	}
+	if len(entries) == 0 {
+		return
+	}
+	first := entries[0]
+	if slices.ContainsFunc(entries, func(e hostEntry) bool { return e.Protocol != first.Protocol }) {
+		r.fail(s, abi.CodeConfigConflict, "host mixes AMQP and REST entries, but one list has one protocol", "Use http:// or https:// for all of them, or for none.")
+	} else if slices.ContainsFunc(entries, func(e hostEntry) bool { return e.TLS != first.TLS }) {
+		r.warn(s, abi.CodeConfigInsecure, "host mixes TLS and plain entries, so a failover can leave the connection unencrypted", "Use TLS for every entry.")
+	}
+	r.advisePorts(s, entries)
+	for _, e := range entries {
+		r.out.Hosts = append(r.out.Hosts, e.Host)
+	}
+	if first.Protocol == abi.ProtocolREST {
+		r.unused("it applies to AMQP, and host is REST", r.custom(keyShare), r.custom("PUB_ACK_WINDOW_SIZE"),
+			r.custom("SUB_ACK_WINDOW_SIZE"), r.custom("AMQP_QUEUE_PREFIX"), r.custom("AMQP_TOPIC_PREFIX"))
+	}
+}
+
+// readHostList returns the entries that can be used, and reports the others.
+func (r *resolver) readHostList(s *setting) []hostEntry {
+	if !s.usable() {
+		return nil
+	}
+	// A password can hold commas, so no piece of such a list may be shown.
+	if before, _, found := strings.Cut(s.text, "@"); found {
+		if lower := strings.ToLower(before); strings.Contains(lower, "%socks") || strings.Contains(lower, "%http") {
+			r.fail(s, abi.CodeConfigUnsupported, "host has a %proxy suffix (socks5 or httpc), which is not supported", proxyFix)
+		} else {
+			r.fail(s, abi.CodeConfigCredentials, "host holds a user name or password before an @", "Give them as username and password instead.")
+		}
+		return nil
+	}
+	var items []string
+	for item := range strings.SplitSeq(s.text, ",") {
+		if item = strings.TrimSpace(item); item == "" {
+			continue
+		}
+		if items = append(items, item); len(items) > maxHosts {
+			r.fail(s, abi.CodeConfigLimit, "host has more entries than the limit of 16", "List at most 16 hosts.")
+			return nil
+		}
+	}
+	if len(items) == 0 {
+		r.fail(s, abi.CodeConfigInvalidHost, "host has only commas", hostFix)
+	}
+	var entries []hostEntry
+	for i, item := range items {
+		if e, fault := parseHost(item); fault != nil {
+			r.fail(s, fault.code, "entry "+strconv.Itoa(i+1)+" of host "+fault.problem, fault.fix)
+		} else {
+			entries = append(entries, e)
+		}
+	}
+	return entries
+}
+
+// parseHost reads [scheme:[//]]host[:port].
+func parseHost(text string) (hostEntry, *hostFault) {
+	e := hostEntry{Host: abi.Host{Protocol: abi.ProtocolAMQP}, typed: text}
+	if suffix := strings.LastIndexByte(text, '%'); suffix > strings.IndexByte(text, ']') && (text[0] != '[' || strings.Contains(text, "]")) || strings.Contains(text, "%socks") || strings.Contains(text, "%http") {
+		return e, &hostFault{abi.CodeConfigUnsupported, "has a %proxy suffix (socks5 or httpc), which is not supported", proxyFix}
+	}
+	scheme, rest, hasScheme := strings.Cut(text, ":")
+	// In "amqp:5672", amqp is a host's name.
+	if !hasScheme || allDigits(strings.TrimSuffix(rest, "/")) {
+		scheme, rest = "amqp", text
+	}
+	switch strings.ToLower(scheme) {
+	case "amqp", "tcp", "smf":
+	case "amqps", "tcps", "smfs":
+		e.TLS = true
+	case "http", "https":
+		e.Protocol, e.TLS = abi.ProtocolREST, len(scheme) == len("https")
+	case "ws", "wss":
+		return e, &hostFault{abi.CodeConfigUnsupported, "is a WebSocket address (ws:// or wss://), but Solace has no AMQP over WebSocket",
+			"Use the VPN's AMQP port with amqp:// or amqps://, or its REST port with http:// or https://."}
+	default:
+		if strings.HasPrefix(rest, "//") {
+			return e, &hostFault{abi.CodeConfigInvalidHost, "has an unknown scheme", "Use amqp://, amqps://, tcp://, tcps://, http:// or https://."}
+		}
+		rest = text
+	}
+	if hasScheme {
+		rest = strings.TrimPrefix(rest, "//")
+	}
+	authority, path, _ := strings.Cut(rest, "/")
+	host, port, problem := splitAuthority(authority)
+	if problem == "" && path != "" {
+		problem = "has a path after its address"
+	}
+	if problem != "" {
+		return e, &hostFault{abi.CodeConfigInvalidHost, problem, hostFix}
+	}
+	e.Host.Host, e.Port, e.portTyped = host, port, port != 0
+	if !e.portTyped {
+		e.Port = usualPort(e.Protocol, e.TLS)
+	}
+	return e, nil
+}

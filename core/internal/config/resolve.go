@@ -1,0 +1,110 @@
+// Package config turns the text of a connection file into settings, secrets and
+// session keys, and reports everything that is wrong with it at once.
+//
+// Diagnostics name settings but never quote their values, because a slip of the
+// keyboard can put a secret under any key.
+package config
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/solconnect/solconnect/abi"
+)
+
+// resolver holds one resolution in progress.
+type resolver struct {
+	in *abi.ResolveRequest
+	// settings has one element for each row of the table.
+	settings []setting
+	// unknown are the custom properties that the table lacks.
+	unknown   []abi.Entry
+	variables map[string]string
+	// squashed holds each section's keys in the form that nearestSquashed compares.
+	squashed map[string][]string
+	// room is how many more bytes and channelRoom how many more members of
+	// client_channel objects may be read. Below zero, a limit has been passed.
+	room, channelRoom int
+
+	out      abi.Settings
+	secrets  abi.Secrets
+	findings []*finding
+}
+
+// Resolve says what a configuration means. Its faults are diagnostics in the
+// report; the error is for a fault in the request itself.
+func Resolve(in *abi.ResolveRequest) (abi.Resolution, error) {
+	for _, need := range in.Needs {
+		if need != abi.NeedBroker && need != abi.NeedEventPortal && need != abi.NeedTCP {
+			return abi.Resolution{}, &abi.Error{Code: abi.CodeInvalidArgument, Field: "needs",
+				Message: fmt.Sprintf("unknown need %.64q: it is broker, event_portal or tcp", need)}
+		}
+	}
+	r := newResolver(in)
+	if limit := r.readEntries(); limit != nil {
+		return abi.Resolution{Report: abi.Report{Diagnostics: []abi.Diagnostic{*limit}}}, nil
+	}
+	r.resolveSession()
+	r.resolveHosts()
+	r.resolveChannel()
+	r.resolveAuth()
+	r.resolveTLS()
+	r.resolvePortal()
+	r.resolveProxy()
+	r.resolveTCP()
+
+	diagnostics, valid := r.diagnostics()
+	result := abi.Resolution{Report: abi.Report{Valid: valid, Settings: r.out, Diagnostics: diagnostics}}
+	if valid {
+		result.Secrets, result.Keys = r.secrets, r.keys()
+	}
+	return result, nil
+}
+
+func newResolver(in *abi.ResolveRequest) *resolver {
+	r := &resolver{in: in, room: maxTextBytes, channelRoom: maxProperties, variables: map[string]string{}}
+	groups, rows := table(), 0
+	for _, g := range groups {
+		rows += len(g.rows)
+	}
+	r.settings = make([]setting, 0, rows)
+	for _, g := range groups {
+		for i := range g.rows {
+			r.settings = append(r.settings, setting{property: &g.rows[i], section: g.section, group: g.title, text: g.rows[i].preset})
+		}
+	}
+	for _, v := range in.Variables {
+		r.variables[v.Name] = v.Value
+	}
+	return r
+}
+
+func (r *resolver) needs(part string) bool { return slices.Contains(r.in.Needs, part) }
+
+// resolveSession fills in the settings that stand alone.
+func (r *resolver) resolveSession() {
+	vpn, username := r.get(topLevel, "vpn"), r.get(topLevel, "username")
+	r.refuseWildcards(vpn)
+	r.refuseWildcards(username)
+	o := &r.out
+	o.VPN, o.Username = vpn.text, username.text
+	o.ClientName = r.custom("CLIENT_NAME").text
+	o.Description = r.custom("APPLICATION_DESCRIPTION").text
+	o.LocalHost = r.custom("LOCALHOST").text
+	o.SharePublisherSession = r.custom(keyShare).on()
+	o.SharedSessionTTLSecs = r.custom(keyTTL).number()
+	o.PubAckWindowSize = int(r.custom("PUB_ACK_WINDOW_SIZE").number())
+	o.SubAckWindowSize = int(r.custom("SUB_ACK_WINDOW_SIZE").number())
+	o.AckTimeoutMs = r.custom("ACK_TIMEOUT_MS").number()
+	o.AllowNonAtomicTransacted = r.custom("ALLOW_NON_ATOMIC_TRANSACTED").on()
+	o.Mapping = abi.Mapping{
+		QueuePrefix:            r.custom("AMQP_QUEUE_PREFIX").text,
+		TopicPrefix:            r.custom("AMQP_TOPIC_PREFIX").text,
+		GenerateSendTimestamps: r.custom("GENERATE_SEND_TIMESTAMPS").on(),
+		CalculateExpiration:    r.custom("CALCULATE_MESSAGE_EXPIRATION").on(),
+	}
+	if share, ttl := r.custom(keyShare), r.custom(keyTTL); share.off() && ttl.usable() {
+		r.warn(ttl, abi.CodeConfigNoEffect, keyTTL+" has no effect unless "+keyShare+" is true",
+			"Set "+keyShare+" to true, or remove this.").edit(share.set("true"))
+	}
+}

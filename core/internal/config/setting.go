@@ -1,0 +1,137 @@
+package config
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/solconnect/solconnect/abi"
+)
+
+// setting is a row of the table with the value that it has in one configuration.
+type setting struct {
+	*property
+	section, group string
+	// text is the value in its canonical spelling, or else the default.
+	text string
+
+	// given says that entry supplies a value.
+	given bool
+	entry input
+	// opaque marks a given value that is invalid or names an unset variable. That
+	// has been reported, so nothing else should be concluded from it.
+	opaque bool
+}
+
+// input is an entry on its way to a setting.
+type input struct {
+	abi.Entry
+	// expanded says that Value holds the text of a variable.
+	expanded bool
+	// inJSON marks a member of a client_channel object, which no Edit can reach.
+	inJSON bool
+}
+
+// find returns the setting that key names in section, or nil.
+func (r *resolver) find(section, key string) *setting {
+	if section == properties {
+		if prefix, member, ok := strings.Cut(key, "."); ok && sameName(prefix, "CLIENT_CHANNEL_PROPERTIES") {
+			key = keyChannel + "." + member
+		}
+	}
+	for i := range r.settings {
+		if s := &r.settings[i]; s.section == section && s.named(key) {
+			if s.sameAs != "" {
+				return r.get(topLevel, s.sameAs)
+			}
+			return s
+		}
+	}
+	return nil
+}
+
+// get returns a setting by the very key that the table gives it.
+func (r *resolver) get(section, key string) *setting {
+	for i := range r.settings {
+		if s := &r.settings[i]; s.key == key && s.section == section {
+			return s
+		}
+	}
+	panic("config: the table has no " + key)
+}
+
+func (r *resolver) custom(key string) *setting { return r.get(properties, key) }
+
+// givenIn returns the settings of a section, or of one of its groups, that have
+// been given.
+func (r *resolver) givenIn(section, group string) []*setting {
+	var given []*setting
+	for i := range r.settings {
+		if s := &r.settings[i]; s.given && s.section == section && (group == "" || s.group == group) {
+			given = append(given, s)
+		}
+	}
+	return given
+}
+
+func (s *setting) usable() bool { return s.given && !s.opaque }
+func (s *setting) on() bool     { return s.text == "true" }
+
+// off is true only if the value is known to be false.
+func (s *setting) off() bool { return s.text == "false" && !s.opaque }
+
+func (s *setting) number() int64 {
+	n, _ := strconv.ParseInt(s.text, 10, 64) // checked when it was read; 0 if unset
+	return n
+}
+
+func (s *setting) items() []string { return splitList(s.text, ",") }
+
+// splitList splits at any of separators, and drops space and empty items.
+func splitList(text, separators string) []string {
+	var items []string
+	for item := range strings.FieldsFuncSeq(text, func(c rune) bool { return strings.ContainsRune(separators, c) }) {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+func (s *setting) field() string { return fieldName(s.section, s.key) }
+
+// name is how messages refer to s.
+func (s *setting) name() string {
+	if s.section == properties || s.section == container {
+		return s.key
+	}
+	return s.field()
+}
+
+func fieldName(section, key string) string {
+	if section == topLevel {
+		return key
+	}
+	return section + "." + key
+}
+
+// set is the edit that gives s a value.
+func (s *setting) set(value string) []abi.Edit {
+	if !s.given {
+		return []abi.Edit{{Action: "set", Section: s.section, Key: s.key, Value: value}}
+	}
+	if s.entry.expanded {
+		// The variable is what needs changing.
+		return nil
+	}
+	return s.entry.change("set", value)
+}
+
+func (e input) change(action, value string) []abi.Edit {
+	if e.inJSON {
+		return nil
+	}
+	return []abi.Edit{{Action: action, Section: e.Section, Key: e.Key, Value: value}}
+}
+
+func (e input) remove() []abi.Edit           { return e.change("remove", "") }
+func (e input) rename(key string) []abi.Edit { return e.change("rename", key) }

@@ -1,0 +1,141 @@
+package config
+
+import (
+	"strings"
+
+	"github.com/solconnect/solconnect/abi"
+)
+
+// shownKey is as much of an unknown key as is safe to show: a line such as
+// "PASSWORD=abc: d" puts a secret in the key.
+func shownKey(key string) string {
+	end := strings.IndexFunc(key, func(c rune) bool { return !isLetter(c) && !isDigit(c) && !strings.ContainsRune("_-.", c) })
+	switch {
+	case key == "":
+		return `""`
+	case end < 0 && len(key) <= maxNameBytes:
+		return key
+	case end < 0 || end > maxNameBytes:
+		end = 8
+	}
+	return key[:end] + "..."
+}
+
+// unknownKey reports an entry that names no setting of its section.
+func (r *resolver) unknownKey(section, key string, e input) {
+	if parent, _, nested := strings.Cut(key, "."); nested {
+		if s := r.find(section, parent); s != nil && s.kind != kindJSON {
+			if !s.opaque {
+				s.given = true
+				r.invalid(s, "takes text, not a mapping", "Put a value that starts with { in single quotes.")
+			}
+			return
+		}
+	}
+	if section == properties {
+		r.unknown = append(r.unknown, abi.Entry{Key: key, Value: r.expandQuietly(&e)})
+	}
+	if home := r.findElsewhere(section, key); home != nil {
+		r.misplaced(section, key, e, home)
+		return
+	}
+	shown := shownKey(key)
+	f := r.report(abi.SeverityWarning, section, shown, abi.CodeConfigUnknownKey, shown+" is not a known setting, and is ignored", "Correct its name or remove it.")
+	near := r.nearestSetting(section, key)
+	if near == nil {
+		near = r.nearestSetting(section, shown)
+	}
+	edits := e.remove()
+	if near != nil {
+		f.Message += "; the nearest is " + near.name()
+		f.Fix = "Did you mean " + near.name() + "?"
+		edits = e.rename(near.key)
+		if prefix, _, dotted := strings.Cut(key, "."); dotted && strings.HasPrefix(near.key, keyChannel+".") && r.custom(keyChannel).named(prefix) {
+			// The entry may be nested, so its first name has to stay as it is.
+			edits = e.rename(prefix + near.key[len(keyChannel):])
+		}
+	}
+	if shown != key {
+		if strings.ContainsAny(key, "=:") {
+			f.Fix = `Write "KEY: value", with a colon and a space after the key.`
+		}
+		return
+	}
+	f.edit(edits)
+}
+
+func (r *resolver) nearestSetting(section, key string) *setting {
+	if r.squashed == nil {
+		r.squashed = map[string][]string{}
+		for _, s := range r.settings {
+			r.squashed[s.section] = append(r.squashed[s.section], squash(s.key))
+		}
+	}
+	if prefix, member, ok := strings.Cut(key, "."); ok && r.custom(keyChannel).named(prefix) {
+		key = keyChannel + "." + member
+	}
+	i := nearestSquashed(key, r.squashed[section])
+	for j := range r.settings {
+		// The rows of a section are contiguous.
+		if i >= 0 && r.settings[j].section == section {
+			if near := &r.settings[j+i]; near.kind != kindJSON || !strings.HasPrefix(key, keyChannel+".") {
+				return near
+			}
+			break
+		}
+	}
+	return nil
+}
+
+// findElsewhere returns the setting that key would name in another section.
+func (r *resolver) findElsewhere(section, key string) *setting {
+	if name, rest, ok := strings.Cut(key, "."); ok && name != topLevel {
+		if s := r.find(strings.ToLower(name), rest); s != nil {
+			return s
+		}
+	}
+	// The short keys of the other sections, such as "name", say too little.
+	for _, other := range []string{properties, container, topLevel} {
+		if s := r.find(other, key); s != nil && (section == topLevel || section == properties || section == container || s.section != topLevel) {
+			return s
+		}
+	}
+	return nil
+}
+
+func (r *resolver) misplaced(section, key string, e input, home *setting) {
+	severity, where := abi.SeverityWarning, "under "+home.section
+	if home.group == groupTLS || home.support == refused {
+		severity = abi.SeverityError
+	}
+	if home.section == topLevel {
+		where = "at the top level"
+	}
+	f := r.report(severity, section, key, abi.CodeConfigMisplacedKey, key+" has no effect here: it belongs "+where, "Move it "+where+", as "+home.key+".")
+	// Only these kinds of value can be told from a secret.
+	if value := strings.TrimSpace(e.Value); !home.given && !e.inJSON && (home.kind == kindBool && (sameName(value, "true") || sameName(value, "false")) || home.kind == kindInt && allDigits(value)) {
+		f.edit(append(e.remove(), home.set(value)...))
+	}
+}
+
+func (r *resolver) unknownSection(typed string) {
+	name := strings.TrimSpace(typed)
+	if s := r.find(topLevel, name); s != nil {
+		s.given = true
+		r.invalid(s, "takes text, not a mapping", "Put a value that starts with { in single quotes.")
+		return
+	}
+	if home := r.findElsewhere(topLevel, name); home != nil {
+		r.misplaced(topLevel, name, input{}, home)
+		return
+	}
+	shown, known := shownKey(name), sections()
+	f := r.report(abi.SeverityWarning, topLevel, shown, abi.CodeConfigUnknownKey, shown+" is not a known section, so all that it holds is ignored",
+		"The sections are "+strings.Join(known, ", ")+".")
+	if i := nearest(name, known); i >= 0 {
+		f.Fix = "Did you mean " + known[i] + "?"
+		if shown == name {
+			f.edit([]abi.Edit{{Action: "rename", Key: typed, Value: known[i]}})
+		}
+	}
+}
