@@ -1,11 +1,10 @@
 package config
 
 import (
-	"encoding/json"
-	"io"
 	"math"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/solconnect/solconnect/abi"
 )
@@ -44,43 +43,50 @@ func (r *resolver) readChannelObject(s *setting) {
 
 // parseObject reads at most limit members of a flat JSON object, in order and
 // with repeats. It takes the curly quotes of the example in Boomi's manual.
+// encoding/json would add 180 KB to the gzipped module.
 func parseObject(text string, limit int) (members []abi.Pair, ok bool) {
-	decoder := json.NewDecoder(strings.NewReader(strings.Map(func(c rune) rune {
-		switch c {
-		case '“', '”', '„':
+	text = strings.Map(func(c rune) rune {
+		if c == '“' || c == '”' || c == '„' {
 			return '"'
-		case '\u00a0':
-			return ' '
 		}
 		return c
-	}, text)))
-	decoder.UseNumber()
-	if open, _ := decoder.Token(); open != json.Delim('{') {
+	}, text)
+	take := func(mark string) (found bool) {
+		text, found = strings.CutPrefix(strings.TrimLeftFunc(text, unicode.IsSpace), mark)
+		return found
+	}
+	quoted := func() (string, bool) {
+		take("")
+		literal, err := strconv.QuotedPrefix(text)
+		text = text[len(literal):]
+		value, _ := strconv.Unquote(literal)
+		return value, err == nil && literal[0] == '"'
+	}
+	if !take("{") {
 		return nil, false
 	}
-	for decoder.More() && len(members) < limit {
-		token, _ := decoder.Token()
-		name, ok := token.(string)
-		value, err := decoder.Token()
-		if !ok || err != nil {
+	for !take("}") {
+		if len(members) == limit || len(members) > 0 && !take(",") {
 			return members, false
 		}
-		member := abi.Pair{Name: name}
-		switch v := value.(type) {
-		case json.Delim:
+		name, ok := quoted()
+		if !ok || !take(":") {
 			return members, false
-		case json.Number:
-			member.Value = string(v)
-		case string:
-			member.Value = v
-		case bool:
-			member.Value = strconv.FormatBool(v)
 		}
-		members = append(members, member)
+		value := ""
+		if take(""); strings.HasPrefix(text, `"`) {
+			value, ok = quoted()
+		} else if !take("null") {
+			// The member's own setting judges whether this is a number or a truth value.
+			rest := strings.TrimLeftFunc(text, func(c rune) bool { return isLetter(c) || isDigit(c) || strings.ContainsRune("+-.", c) })
+			value, text, ok = text[:len(text)-len(rest)], rest, len(rest) < len(text)
+		}
+		if !ok {
+			return members, false
+		}
+		members = append(members, abi.Pair{Name: name, Value: value})
 	}
-	closing, _ := decoder.Token()
-	_, err := decoder.Token()
-	return members, closing == json.Delim('}') && err == io.EOF
+	return members, strings.TrimSpace(text) == ""
 }
 
 func (r *resolver) resolveChannel() {

@@ -159,7 +159,7 @@ func (r *resolver) readSuites(s *setting) versions {
 			"Keep only these: "+strings.Join(*kept, ", ")+".").edit(s.set(strings.Join(*kept, ",")))
 	}
 	if modern > 0 && modern < 3 {
-		r.warn(s, abi.CodeConfigNoEffect, "the suites of TLSv1.3 cannot be narrowed, so any of its three may be used",
+		r.warn(s, abi.CodeConfigSuspect, "all three suites of TLSv1.3 are always offered, so connecting fails if the server picks one that is not listed",
 			"List all three, or none to stay with TLSv1.2.")
 	}
 	return served
