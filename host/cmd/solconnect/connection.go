@@ -100,3 +100,12 @@ func (c *connectionFlags) open(options ...host.Option) (h *host.Host, cfg host.C
 	}
 	return h, cfg, report.Settings, err
 }
+
+// connect returns the configured Connection, which has dialled nothing yet.
+func (c *connectionFlags) connect(options ...host.Option) (*host.Connection, error) {
+	h, cfg, _, err := c.open(options...)
+	if err != nil {
+		return nil, err
+	}
+	return h.Connection(cfg)
+}

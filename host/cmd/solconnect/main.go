@@ -16,6 +16,7 @@ import (
 // verbs has one entry for each verb, in the order in which help lists them.
 var verbs = []func(*app) *cobra.Command{
 	validateCommand,
+	brokerCommand,
 	pingCommand,
 	loginCommand,
 }
