@@ -62,6 +62,9 @@ func (v *validation) run(files []string) error {
 			return err
 		}
 		if v.json {
+			// An empty list is [], never null.
+			report.Diagnostics = append([]abi.Diagnostic{}, report.Diagnostics...)
+			report.Settings.Hosts = append([]abi.Host{}, report.Settings.Hosts...)
 			err = v.app.printJSON(verdict{report, file})
 		} else {
 			err = v.printText(verdict{report, file})
@@ -83,7 +86,7 @@ func (v *validation) resolve(file string) (abi.Report, error) {
 	if _, misused := errors.AsType[usageError](err); misused {
 		return abi.Report{}, err
 	} else if err != nil {
-		return abi.Report{Settings: abi.Settings{Hosts: []abi.Host{}}, Diagnostics: []abi.Diagnostic{{
+		return abi.Report{Diagnostics: []abi.Diagnostic{{
 			Severity: abi.SeverityError, Code: "unreadable_file", Field: "file", Message: err.Error(),
 			Fix: "Name a YAML or JSON connection file, and correct it as the message says.",
 		}}}, nil
