@@ -5,6 +5,7 @@ import (
 
 	"github.com/solconnect/solconnect/abi"
 	"github.com/solconnect/solconnect/host/internal/dial"
+	"github.com/solconnect/solconnect/host/internal/rest"
 	"github.com/solconnect/solconnect/host/internal/tokens"
 )
 
@@ -17,6 +18,7 @@ type Connection struct {
 	dialer   *dial.Dialer
 	// tokens is nil without OAuth.
 	tokens *tokens.Source
+	rest   *rest.Client
 }
 
 // Connection resolves cfg and logs its warnings. It dials nothing. An invalid
@@ -28,6 +30,7 @@ func (h *Host) Connection(cfg Config) (*Connection, error) {
 	}
 	c := &Connection{host: h, resolved: r, dialer: dial.New(r.Report.Settings, r.Secrets)}
 	c.tokens = h.tokenSource(cfg, &r, c.dialer)
+	c.rest = c.restClient()
 	return c, nil
 }
 

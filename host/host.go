@@ -21,6 +21,7 @@ import (
 	"github.com/solconnect/solconnect/host/internal/clock"
 	"github.com/solconnect/solconnect/host/internal/engine"
 	"github.com/solconnect/solconnect/host/internal/monitor"
+	"github.com/solconnect/solconnect/host/internal/rest"
 	"github.com/solconnect/solconnect/host/internal/tokens"
 )
 
@@ -37,6 +38,8 @@ type Host struct {
 	log     *slog.Logger
 	monitor *monitor.Monitor
 	tokens  *tokens.Registry
+	// restPools holds the REST connections.
+	restPools *rest.Pools
 	// salt keeps session keys from being a way to test a guessed password.
 	salt []byte
 
@@ -72,6 +75,7 @@ func New(options ...Option) (*Host, error) {
 			o.events(Event{Kind: EventKind(e.Kind), Time: h.clock.Now(), For: e.User, Broker: e.Broker, Err: e.Err})
 		}
 	}
+	h.restPools = &rest.Pools{Clock: h.clock, Monitor: h.monitor}
 	h.life, h.endLife = context.WithCancelCause(context.Background())
 	return h, nil
 }
@@ -96,6 +100,7 @@ func (h *Host) Close() error {
 	case <-time.After(closeGrace):
 		err = fmt.Errorf("a handler was still running %v after the host began to close", closeGrace)
 	}
+	h.restPools.Close()
 	h.tokens.Close()
 	return errors.Join(err, h.engine.Close())
 }

@@ -10,4 +10,8 @@ type RequestOptions struct {
 	Mode Mode
 	// Timeout bounds the whole exchange. Zero leaves that to the context.
 	Timeout time.Duration
+	// Replies makes a request over REST asynchronous: it is posted one way, and the
+	// broker posts the reply to this consumer by way of the message's ReplyTo.
+	// Without it, the broker holds the response until the reply comes.
+	Replies *RESTConsumer
 }
