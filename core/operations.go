@@ -38,8 +38,14 @@ func run(op string, args, out []byte) ([]byte, error) {
 	case abi.OpFate:
 		return apply(delivery.Fate, args, out)
 	case abi.OpToAMQP:
+		if reply, ok := message.StreamToAMQP(args, out); ok {
+			return reply, nil
+		}
 		return apply(message.ToAMQP, args, out)
 	case abi.OpFromAMQP:
+		if reply, ok := message.StreamFromAMQP(args, out); ok {
+			return reply, nil
+		}
 		return apply(message.FromAMQP, args, out)
 	case abi.OpPlanReceive:
 		return apply(message.PlanReceive, args, out)

@@ -9,18 +9,18 @@ import (
 
 // ToAMQP is the operation that maps a batch of messages to AMQP fields.
 func ToAMQP(in *abi.ToAMQPRequest) (abi.ToAMQPResult, error) {
-	if in.Mode != abi.ModeDirect && in.Mode != abi.ModePersistent && in.Mode != abi.ModeTransacted {
+	s, known := startSending(in)
+	if !known {
 		return abi.ToAMQPResult{}, &abi.Error{Code: abi.CodeInvalidArgument, Field: "mode",
 			Message: fmt.Sprintf("unknown mode %.64q; use direct, persistent or transacted", in.Mode)}
 	}
-	s := sending{request: in, prefixes: prefixesOf(in.Mapping)}
 	out := abi.ToAMQPResult{Messages: make([]abi.AMQPMessage, len(in.Messages))}
 	for i := range in.Messages {
 		f := &out.Messages[i]
 		if refusal := s.toAMQP(&in.Messages[i], f); refusal != nil {
 			*f = abi.AMQPMessage{}
 			out.Failures = append(out.Failures, abi.Failure{Index: i, Error: *refusal})
-		} else if f.Durable && in.Messages[i].MessageID == "" && in.IDPrefix != "" {
+		} else if s.generatesIDs && in.Messages[i].MessageID == "" {
 			f.MessageID = in.IDPrefix + strconv.FormatInt(in.FirstID+int64(i), 10)
 		}
 	}
@@ -30,11 +30,23 @@ func ToAMQP(in *abi.ToAMQPRequest) (abi.ToAMQPResult, error) {
 
 // sending maps the messages of one batch.
 type sending struct {
-	request  *abi.ToAMQPRequest
-	prefixes prefixes
-	warnings warnings
+	mapping     *abi.Mapping
+	destination string
+	nowMs       int64
+	prefixes    prefixes
+	warnings    warnings
+
+	durable, generatesIDs bool
 	// Most batches have one destination, which is then checked once.
 	lastDestination, lastAddress string
+}
+
+// startSending also reports whether it knows the request's mode.
+func startSending(in *abi.ToAMQPRequest) (s sending, known bool) {
+	durable := in.Mode == abi.ModePersistent || in.Mode == abi.ModeTransacted
+	s = sending{mapping: in.Mapping, destination: in.Destination, nowMs: in.NowMs,
+		prefixes: prefixesOf(in.Mapping), durable: durable, generatesIDs: durable && in.IDPrefix != ""}
+	return s, durable || in.Mode == abi.ModeDirect
 }
 
 // toAMQP fills f, which is empty, from m.
@@ -63,9 +75,9 @@ func (s *sending) toAMQP(m *abi.Message, f *abi.AMQPMessage) (refusal *abi.Error
 			return refusal
 		}
 	}
-	f.Durable, f.Priority, f.TTLMs = s.request.Mode != abi.ModeDirect, m.Priority, m.TTLMs
+	f.Durable, f.Priority, f.TTLMs = s.durable, m.Priority, m.TTLMs
 	f.Subject, f.ContentType, f.ContentEncoding, f.GroupID = m.MessageType, m.ContentType, m.ContentEncoding, m.PartitionKey
-	f.CreationTimeMs, f.AbsoluteExpiryMs = timesOf(m, s.request.Mapping, s.request.NowMs)
+	f.CreationTimeMs, f.AbsoluteExpiryMs = timesOf(m, s.mapping, s.nowMs)
 	f.Properties = m.Properties
 	if m.Text {
 		f.Body = abi.BodyString
@@ -76,7 +88,7 @@ func (s *sending) toAMQP(m *abi.Message, f *abi.AMQPMessage) (refusal *abi.Error
 
 func (s *sending) address(destination string) (string, *abi.Error) {
 	if destination == "" {
-		destination = s.request.Destination
+		destination = s.destination
 	}
 	if destination == "" {
 		return "", fieldError(abi.CodeMissingDestination, "destination", "is missing; give the Send or the message a queue or a topic")
