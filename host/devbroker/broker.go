@@ -1,5 +1,5 @@
 // Package devbroker is an in-memory message broker for demonstrations and
-// tests. It speaks AMQP 1.0 the way Solace PubSub+ is documented to, and has
+// tests. It speaks AMQP 1.0 and REST as Solace PubSub+ is documented to, and has
 // controls to drop, delay, refuse and count. It is not for production, and it
 // has never been compared with a real Solace broker.
 package devbroker
@@ -36,6 +36,7 @@ type Broker struct {
 	stirred     []*queue // those that may have something to deliver
 	matched     []*queue // scratch space for route
 	serial      uint64
+	rest        restService
 	controls    controls
 	stats       Stats
 }
@@ -66,6 +67,9 @@ func Start(cfg Config) (*Broker, error) {
 	}
 	b.ctx, b.cancel = context.WithCancel(context.Background())
 	b.running.Go(b.accept)
+	if err := b.startREST(); err != nil {
+		return nil, errors.Join(err, b.Close())
+	}
 	return b, nil
 }
 

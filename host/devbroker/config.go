@@ -10,6 +10,8 @@ import (
 type Config struct {
 	// AMQPAddr is where to listen for AMQP. The default is 127.0.0.1:0.
 	AMQPAddr string
+	// RESTAddr is where to listen for REST. The default is 127.0.0.1:0.
+	RESTAddr string
 	// TLS makes the broker speak only TLS. A client whose certificate it
 	// verifies may log in with SASL EXTERNAL, as the certificate's common name.
 	TLS *tls.Config
@@ -26,6 +28,8 @@ type Config struct {
 
 	// Queues exist from the start.
 	Queues []Queue
+	// DeliveryPoints post the messages of queues to REST consumers.
+	DeliveryPoints []DeliveryPoint
 	// CreateQueues makes an exclusive queue when a receiver names one that is
 	// missing, as Solace does if the client profile allows it.
 	CreateQueues bool

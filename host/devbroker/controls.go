@@ -39,13 +39,14 @@ func (b *Broker) control(change func(*controls)) {
 	b.mu.Lock()
 	defer b.unlock()
 	change(&b.controls)
+	b.rest.changed.Broadcast()
 	for c := range b.conns {
 		c.releaseAcks()
 		c.changed.Broadcast()
 	}
 }
 
-// DropConnections cuts every AMQP socket without a word, as a crash would.
+// DropConnections cuts every client's socket without a word, as a crash would.
 // Durable queues keep their messages.
 func (b *Broker) DropConnections() {
 	b.mu.Lock()
@@ -53,9 +54,12 @@ func (b *Broker) DropConnections() {
 	for c := range b.conns {
 		c.drop()
 	}
+	for c := range b.rest.conns {
+		c.cut()
+	}
 }
 
-// RefuseConnections, while on, closes each new AMQP socket at once.
+// RefuseConnections, while on, closes each new socket at once.
 func (b *Broker) RefuseConnections(on bool) {
 	b.control(func(c *controls) { c.refuseConnections = on })
 }
@@ -63,14 +67,14 @@ func (b *Broker) RefuseConnections(on bool) {
 // RefuseLogins, while on, treats all credentials as wrong.
 func (b *Broker) RefuseLogins(on bool) { b.control(func(c *controls) { c.refuseLogins = on }) }
 
-// Freeze, while on, leaves AMQP sockets open but neither reads nor writes them.
+// Freeze, while on, leaves sockets open but neither reads nor writes them.
 func (b *Broker) Freeze(on bool) { b.control(func(c *controls) { c.frozen = on }) }
 
-// HoldAcks, while on, stores messages but keeps their outcomes from AMQP
+// HoldAcks, while on, stores messages but keeps their outcomes from
 // senders. Turning it off sends those that were held.
 func (b *Broker) HoldAcks(on bool) { b.control(func(c *controls) { c.holdAcks = on }) }
 
-// Intercept has decide judge each message that arrives over AMQP; nil ends
+// Intercept has decide judge each message that a client sends; nil ends
 // that. It runs on the sender's connection, which waits for it, so calls for
 // different connections overlap. It may call any method but Close.
 func (b *Broker) Intercept(decide func(Message) Verdict) {

@@ -109,7 +109,8 @@ func (q *queue) remove(e *entry) {
 func (q *queue) bury(e *entry) {
 	q.remove(e)
 	q.stats.Dead++
-	if dead := q.broker.queues[q.DeadMessageQueue]; dead != nil && dead != q && dead.admits(len(e.bytes)) == nil {
+	if dead := q.broker.queues[q.DeadMessageQueue]; dead != nil && dead != q && dead.admits(len(e.bytes)) == nil &&
+		e.describe(false).Annotations[notDMQEligible] == nil {
 		m := *e.stored
 		m.ttl = 0
 		dead.push(&m)

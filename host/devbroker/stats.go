@@ -2,7 +2,8 @@ package devbroker
 
 import "slices"
 
-// Stats are counts since Start. Those of connections and links cover AMQP.
+// Stats are counts since Start. Those of open connections and links cover AMQP
+// unless they say REST; those of logins and refusals cover both.
 type Stats struct {
 	// ConnectionsOpened counts sockets served, whether or not a login followed.
 	ConnectionsOpened, ConnectionsOpen int
@@ -27,6 +28,12 @@ type Stats struct {
 	MostUnconfirmed int
 	// SocketReads counts reads that returned data.
 	SocketReads int
+
+	// RESTConnectionsOpened and RESTConnectionsOpen count publishers' sockets.
+	RESTConnectionsOpened, RESTConnectionsOpen int
+	// RESTRequests counts well-formed messages that were posted to the broker, and
+	// RESTDeliveries the posts that its delivery points made.
+	RESTRequests, RESTDeliveries int
 
 	// Queues has every queue and topic endpoint that exists now, by name.
 	Queues map[string]QueueStats
@@ -59,6 +66,7 @@ func (b *Broker) Stats() Stats {
 	defer b.mu.Unlock()
 	s := b.stats
 	s.ConnectionsOpen = len(b.conns)
+	s.RESTConnectionsOpen = len(b.rest.conns)
 	s.Logins = slices.Clone(s.Logins)
 	s.Queues = map[string]QueueStats{}
 	for _, named := range []map[string]*queue{b.endpoints, b.queues} {
