@@ -19,6 +19,7 @@ var verbs = []func(*app) *cobra.Command{
 	brokerCommand,
 	pingCommand,
 	loginCommand,
+	tcpCommand,
 }
 
 const (
