@@ -32,8 +32,9 @@ func main() {
 	if err != nil || len(paths) == 0 {
 		log.Fatalf("no Go files in %s", os.Args[1])
 	}
-	fmt.Printf("// Generated from package abi by abigen. Do not edit.\n\nexport const major = %d;\nexport const minor = %d;\nexport const maxBodyBytes = %d;\n\n",
-		abi.Major, abi.Minor, abi.MaxBodyBytes)
+	fmt.Print("// Generated from package abi by abigen. Do not edit.\n\n")
+	fmt.Printf("export const major = %d, minor = %d, maxBodyBytes = %d, maxRESTErrorBytes = %d, maxTokenReplyBytes = %d;\n\n",
+		abi.Major, abi.Minor, abi.MaxBodyBytes, abi.MaxRESTErrorBytes, abi.MaxTokenReplyBytes)
 	fmt.Print("/** A 64-bit integer. One past Number.MAX_SAFE_INTEGER arrives as a bigint, never rounded. */\nexport type Int64 = number;\n")
 
 	var operations strings.Builder

@@ -25,3 +25,39 @@ export class ConfigError extends SolconnectError {
     this.diagnostics = diagnostics;
   }
 }
+
+/** What became of a document. "accepted" and "written" are success; the broker may or may not have an "unknown". */
+export type Outcome = "accepted" | "written" | "rejected" | "not_sent" | "unknown";
+
+export interface SendResult {
+  outcome: Outcome;
+  /** The document's own ID, or the one made for it outside Direct mode. */
+  message_id?: string;
+  /** The reason, unless all went well. `status`, `reason` and `detail` are the broker's. */
+  error?: abi.RESTError;
+}
+
+/** A Send or a Request that did not wholly succeed. Its code is that of the first document that failed. */
+export class SendError extends SolconnectError {
+  override name = "SendError";
+  /** One for each document, in order. */
+  readonly results: SendResult[];
+
+  constructor(results: SendResult[]) {
+    const failed = results.flatMap(({ outcome, error }, index) => (error ? [{ index, outcome, error }] : []));
+    const [first] = failed;
+    const which =
+      results.length > 1
+        ? `${failed.length} of ${results.length} documents failed; the first, at index ${first?.index}, is `
+        : "";
+    super({ code: first?.error.code ?? "", message: `${which}${first?.outcome}: ${first?.error.message}` });
+    this.results = results;
+  }
+}
+
+/** Anything that was thrown, as the reason for an outcome. */
+export function reasonOf(thrown: unknown): abi.Error {
+  return thrown instanceof SolconnectError
+    ? { code: thrown.code, message: thrown.message }
+    : { code: "internal", message: `${thrown}` };
+}

@@ -1,5 +1,6 @@
 interface NodeProcess {
   env: Record<string, string | undefined>;
+  versions?: { undici?: string };
   // Unlike an import, this leaves nothing for a browser's bundler to trip over.
   getBuiltinModule(name: "node:fs/promises"): { readFile(file: URL): Promise<BufferSource> };
 }

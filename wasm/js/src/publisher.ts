@@ -1,0 +1,290 @@
+import * as abi from "./abi.js";
+import type { ConfigOptions } from "./config.js";
+import type { Args, Engine } from "./engine.js";
+import { ConfigError, type Outcome, reasonOf, SendError, type SendResult } from "./error.js";
+import { describeHTTP, exchange, type Failure, type Fetch, readBody, statusOf } from "./http.js";
+import { assemble, type Bytes, describe, type Message, type ReceivedMessage } from "./message.js";
+import { nodeProcess } from "./node.js";
+import { beyondFetch } from "./reach.js";
+import { Tokens } from "./tokens.js";
+import { sleep } from "./wait.js";
+
+export interface PublisherOptions extends ConfigOptions {
+  /** Replaces the global fetch, for a client certificate, a private authority or a proxy. */
+  fetch?: Fetch | undefined;
+  /** Is given each distinct warning once. The default is `console.warn`. */
+  onWarning?: ((warning: abi.Diagnostic) => void) | undefined;
+  /** Is given each new refresh token that the provider issues. */
+  saveRefreshToken?: ((refreshToken: string) => unknown) | undefined;
+  /**
+   * Sends a GET before posting to a host that has not answered yet, so that a host that is down costs no "unknown".
+   * It is on except in Node, whose fetch tells a refused connection from a lost one.
+   */
+  probe?: boolean | undefined;
+}
+
+export interface SendOptions {
+  /** "queue://NAME" or "topic://TOPIC", for the messages that have no destination of their own. */
+  to?: string | undefined;
+  /** The default is "persistent". */
+  mode?: "persistent" | "direct" | "transacted" | undefined;
+  /** Ends the Send. Every document still gets its outcome. */
+  signal?: AbortSignal | undefined;
+}
+
+export interface RequestOptions extends SendOptions {
+  /** How long the broker waits for the reply. The default is ACK_TIMEOUT_MS. */
+  timeoutMs?: number | undefined;
+  /** How the reply's property names are spelt. Fetch loses their case, so any others arrive in lower case. */
+  propertyNames?: readonly string[] | undefined;
+}
+
+/** A document that is ready to post, and what has become of it so far. */
+interface Document {
+  result: SendResult;
+  post?: { method: string; path: string; headers: abi.Pair[]; body: Bytes };
+  reply?: ReceivedMessage;
+}
+
+/** One Send or Request in progress. */
+interface Run extends RequestOptions {
+  mode: NonNullable<SendOptions["mode"]>;
+  replyWaitMs: number;
+  state: Args<"rest_step">["state"] & { host?: number };
+  waitMs: number;
+}
+
+// Warnings can name users' properties, so the memory of them is bounded.
+const maxRememberedWarnings = 1000;
+
+/** Publishes through Solace's REST service. Keep one for each configuration: it holds the token and the host in use. */
+export class Publisher {
+  readonly #engine: Engine;
+  readonly #settings: abi.Settings;
+  readonly #password: string | undefined;
+  readonly #options: PublisherOptions;
+  readonly #fetch: Fetch;
+  readonly #tokens: Tokens | undefined;
+  readonly #warned = new Set<string>();
+  #resume: Run["state"] = {};
+
+  /** @internal */
+  constructor(engine: Engine, { report, secrets }: abi.Resolution, options: PublisherOptions) {
+    const diagnostics = [...report.diagnostics, ...(report.valid ? beyondFetch(report.settings) : [])];
+    if (diagnostics.some((d) => d.severity === "error")) throw new ConfigError(diagnostics);
+    this.#engine = engine;
+    this.#settings = report.settings;
+    this.#password = secrets.password;
+    this.#options = options;
+    this.#fetch = options.fetch ?? ((url, init) => fetch(url, init));
+    const { oauth } = report.settings.auth;
+    this.#tokens = oauth && new Tokens(engine, oauth, secrets, this.#fetch, (token) => this.#save(token));
+    this.#warn(diagnostics);
+  }
+
+  /** Posts the documents in order. Unless all are accepted or written it throws a SendError, which has every outcome. */
+  async send(messages: Message | readonly Message[], options: SendOptions = {}): Promise<SendResult[]> {
+    const documents = await this.#run(Array.isArray(messages) ? messages : [messages as Message], options, 0);
+    return documents.map((d) => d.result);
+  }
+
+  /** Posts a request and waits for its reply. It throws a SendError, with the code "reply_timeout" if nobody replied. */
+  async request(message: Message, options: RequestOptions = {}): Promise<ReceivedMessage> {
+    const waitMs = Math.max(Math.ceil(options.timeoutMs ?? Number(this.#settings.ack_timeout_ms)), 1);
+    const [document] = await this.#run([message], options, waitMs);
+    return document?.reply as ReceivedMessage;
+  }
+
+  async #run(messages: readonly Message[], options: RequestOptions, replyWaitMs: number): Promise<Document[]> {
+    const run: Run = { ...options, mode: options.mode ?? "persistent", replyWaitMs, state: this.#resume, waitMs: 0 };
+    let documents: Document[] = Array.from(messages, () => ({ result: { outcome: "not_sent" } }));
+    let stop: abi.Error | undefined;
+    try {
+      const { allow_non_atomic_transacted } = this.#settings;
+      const plan = this.#engine.call("plan_send", {
+        mode: run.mode,
+        documents: messages.length,
+        allow_non_atomic_transacted,
+      });
+      const idPrefix = `${crypto
+        .getRandomValues(new BigUint64Array(2))
+        .reduce((a, b) => (a << 64n) | b)
+        .toString(36)}-`;
+      documents = Array.from(messages, (message, i) => this.#map(message, run, idPrefix, i));
+      stop = plan.strict ? heldBack(documents.find((d) => d.result.error)?.result.error) : undefined;
+      for (const document of documents) stop ??= await this.#deliver(document, run);
+    } catch (thrown) {
+      stop = reasonOf(thrown);
+    }
+    const results = documents.map((d) => d.result);
+    for (const result of results) {
+      if (stop && result.outcome !== "accepted" && result.outcome !== "written") result.error ??= stop;
+    }
+    if (results.some((result) => result.error)) throw new SendError(results);
+    return documents;
+  }
+
+  // One call for each message, so that a value of the wrong type or size fails that message alone.
+  #map(message: Message, run: Run, id_prefix: string, first_id: number): Document {
+    try {
+      const { fields, body } = describe(message);
+      const { mapping } = this.#settings;
+      const batch = {
+        mapping,
+        mode: run.mode,
+        destination: run.to,
+        now_ms: Date.now(),
+        id_prefix,
+        first_id,
+        reply_wait_ms: run.replyWaitMs,
+      };
+      const { method, headers, requests, failures, warnings } = this.#engine.call("to_rest", {
+        ...batch,
+        messages: [fields],
+      });
+      this.#warn(warnings);
+      if (failures?.[0]) return { result: { outcome: "not_sent", error: failures[0].error } };
+      const { path, headers: own = [], message_id } = requests[0] as abi.RESTRequest;
+      return {
+        result: { outcome: "not_sent", ...(message_id && { message_id }) },
+        post: { method, path, headers: [...headers, ...own], body },
+      };
+    } catch (thrown) {
+      return { result: { outcome: "not_sent", error: reasonOf(thrown) } };
+    }
+  }
+
+  /** Posts a document until the core is done with it. It returns the reason, if there is one, to post no others. */
+  async #deliver(document: Document, run: Run): Promise<abi.Error | undefined> {
+    const { post, result } = document;
+    const { hosts, channel } = this.#settings;
+    const policy = { hosts: hosts.length, channel, refreshable: this.#tokens?.refreshable };
+    while (post) {
+      await sleep(run.waitMs, run.signal);
+      if (run.signal?.aborted) return cancelled(run.signal);
+      const token = await this.#tokens?.get(run.signal);
+      const { body, ...attempt } =
+        typeof token === "object" ? { ...token, body: undefined } : await this.#post(post, token, run, result);
+      if (run.signal?.aborted && attempt.event !== "responded") return cancelled(run.signal);
+
+      const step = {
+        ...attempt,
+        policy,
+        state: run.state,
+        mode: run.mode,
+        now_ms: Date.now(),
+        awaits_reply: run.replyWaitMs !== 0,
+      };
+      const verdict = this.#engine.call("rest_step", step);
+      [run.state, run.waitMs, this.#resume] = [verdict.state, verdict.wait_ms ?? 0, verdict.resume];
+      result.outcome = verdict.outcome as Outcome;
+      delete result.error;
+      if (verdict.error) result.error = verdict.error;
+      if (verdict.reply && body) document.reply = assemble(verdict.reply, body);
+      if (verdict.fresh_token && typeof token === "string") this.#tokens?.refused(token);
+      this.#warn(verdict.warnings);
+      if (verdict.action !== "again") return verdict.action === "stop" ? heldBack(verdict.error) : undefined;
+    }
+    return undefined;
+  }
+
+  /** Makes one attempt, and describes it for the core. */
+  async #post(
+    post: NonNullable<Document["post"]>,
+    token: string | undefined,
+    run: Run,
+    result: SendResult,
+  ): Promise<Args<"rest_step"> & { body?: Bytes }> {
+    const { hosts, auth, username, description, channel, ack_timeout_ms } = this.#settings;
+    const { host, port, tls, hint } = hosts[run.state.host ?? 0] as abi.Host;
+    const origin = `${tls ? "https" : "http"}://${host.includes(":") ? `[${host}]` : host}:${port}`;
+    const login = this.#engine.call("rest_login", {
+      source: auth.source,
+      username,
+      password: this.#password,
+      token,
+      description,
+    }).headers;
+    const { signal } = run;
+    const withHint = (failure: Failure) => (hint ? { ...failure, cause: `${failure.cause} (${hint})` } : failure);
+
+    if (!run.state.answered && (this.#options.probe ?? !nodeProcess?.versions?.undici)) {
+      const timeoutMs = channel.connect_timeout_ms || ack_timeout_ms;
+      const probe = await exchange(
+        this.#fetch,
+        { url: `${origin}/`, method: "GET", headers: login, timeoutMs, signal },
+        async (response) => {
+          await response.body?.cancel();
+          // The broker answers 405. A gateway with nothing behind it answers 502 or above.
+          return response.status > 501
+            ? { event: "unsent" as const, cause: `${host}:${port} answered ${response.status}` }
+            : undefined;
+        },
+      );
+      if (probe) return withHint({ event: probe.event === "fatal" ? "fatal" : "unsent", cause: probe.cause });
+    }
+    if (signal?.aborted) return { event: "unsent" };
+
+    // This stands if the Send is cancelled, or fails, before the core has judged the attempt.
+    result.outcome = "unknown";
+    delete result.error;
+    const timeoutMs = Number(ack_timeout_ms) + run.replyWaitMs;
+    const request = { ...post, url: origin + post.path, headers: [...login, ...post.headers], timeoutMs, signal };
+    const answer = await exchange(this.#fetch, request, (response) => readResponse(response, run));
+    return "status" in answer ? { ...answer, event: "responded", login } : withHint(answer);
+  }
+
+  async #save(refreshToken: string): Promise<void> {
+    try {
+      if (this.#options.saveRefreshToken) return void (await this.#options.saveRefreshToken(refreshToken));
+    } catch {
+      // What was thrown could quote the token. The warning below says what it means.
+    }
+    const message = "was rotated by the provider, and the new one is kept only in memory, so a restart may be refused";
+    const fix = "Pass a saveRefreshToken that succeeds, or use client credentials.";
+    this.#warn([
+      { severity: "warning", code: "refresh_token_not_saved", field: "properties.OAUTH2_REFRESH_TOKEN", message, fix },
+    ]);
+  }
+
+  #warn(warnings: abi.Diagnostic[] = []): void {
+    for (const warning of warnings) {
+      const line = `solconnect: ${warning.field}: ${warning.message} (${warning.fix})`;
+      if (this.#warned.has(line)) continue;
+      if (this.#warned.size >= maxRememberedWarnings) this.#warned.clear();
+      this.#warned.add(line);
+      if (this.#options.onWarning) this.#options.onWarning(warning);
+      else console.warn(line);
+    }
+  }
+}
+
+async function readResponse(
+  response: Response,
+  run: Run,
+): Promise<Args<"rest_step"> & { status: number; body?: Bytes }> {
+  const status = statusOf(response);
+  if (status !== 200 || run.replyWaitMs === 0) {
+    // The status has decided the outcome, so a body that breaks off changes nothing.
+    const body = await readBody(response, abi.maxRESTErrorBytes).catch(() => new Uint8Array());
+    return {
+      status,
+      error_body: body.subarray(0, abi.maxRESTErrorBytes),
+      response: describeHTTP(response.headers, new Uint8Array()),
+    };
+  }
+  const body = await readBody(response, abi.maxBodyBytes);
+  if (body.length > abi.maxBodyBytes) throw new Error("the reply is over the limit of 64 MiB");
+  const headers = new Headers(response.headers);
+  // Fetch undoes the encodings that it knows, and leaves their header behind.
+  if (headers.get("content-length") !== `${body.length}`) headers.delete("content-encoding");
+  return { status, body, response: describeHTTP(headers, body, run.propertyNames) };
+}
+
+function heldBack(error: abi.Error | undefined): abi.Error | undefined {
+  return error && { code: error.code, message: `held back, because another document failed: ${error.message}` };
+}
+
+function cancelled(signal: AbortSignal): abi.Error {
+  return { code: "cancelled", message: `the Send was cancelled: ${signal.reason}` };
+}
