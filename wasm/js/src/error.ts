@@ -37,7 +37,7 @@ export interface SendResult {
   error?: abi.RESTError;
 }
 
-/** A Send or a Request that did not wholly succeed. Its code is that of the first document that failed. */
+/** A Send or a Request that did not wholly succeed. Its code is that of the first document that failed for a reason of its own. */
 export class SendError extends SolconnectError {
   override name = "SendError";
   /** One for each document, in order. */
@@ -45,10 +45,10 @@ export class SendError extends SolconnectError {
 
   constructor(results: SendResult[]) {
     const failed = results.flatMap(({ outcome, error }, index) => (error ? [{ index, outcome, error }] : []));
-    const [first] = failed;
+    const first = failed.find((f) => f.error.code !== "held_back");
     const which =
       results.length > 1
-        ? `${failed.length} of ${results.length} documents failed; the first, at index ${first?.index}, is `
+        ? `${failed.length} of ${results.length} documents failed; that at index ${first?.index} is `
         : "";
     super({ code: first?.error.code ?? "", message: `${which}${first?.outcome}: ${first?.error.message}` });
     this.results = results;

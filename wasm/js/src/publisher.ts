@@ -33,7 +33,7 @@ export interface SendOptions {
 }
 
 export interface RequestOptions extends SendOptions {
-  /** How long the broker waits for the reply. The default is ACK_TIMEOUT_MS. */
+  /** How long the broker waits for the reply, which may be Infinity. The default is ACK_TIMEOUT_MS. */
   timeoutMs?: number | undefined;
   /** How the reply's property names are spelt. Fetch loses their case, so any others arrive in lower case. */
   propertyNames?: readonly string[] | undefined;
@@ -54,6 +54,8 @@ interface Run extends RequestOptions {
   waitMs: number;
 }
 
+// How to_rest spells a wait with no limit.
+const forEver = -1;
 // Warnings can name users' properties, so the memory of them is bounded.
 const maxRememberedWarnings = 1000;
 
@@ -91,7 +93,7 @@ export class Publisher {
   /** Posts a request and waits for its reply. It throws a SendError, with the code "reply_timeout" if nobody replied. */
   async request(message: Message, options: RequestOptions = {}): Promise<ReceivedMessage> {
     const waitMs = Math.max(Math.ceil(options.timeoutMs ?? Number(this.#settings.ack_timeout_ms)), 1);
-    const [document] = await this.#run([message], options, waitMs);
+    const [document] = await this.#run([message], options, waitMs === Infinity ? forEver : waitMs);
     return document?.reply as ReceivedMessage;
   }
 
@@ -106,7 +108,7 @@ export class Publisher {
         documents: messages.length,
         allow_non_atomic_transacted,
       });
-      const idPrefix = `${crypto
+      const idPrefix = `ID:${crypto
         .getRandomValues(new BigUint64Array(2))
         .reduce((a, b) => (a << 64n) | b)
         .toString(36)}-`;
@@ -228,7 +230,7 @@ export class Publisher {
     // This stands if the Send is cancelled, or fails, before the core has judged the attempt.
     result.outcome = "unknown";
     delete result.error;
-    const timeoutMs = Number(ack_timeout_ms) + run.replyWaitMs;
+    const timeoutMs = run.replyWaitMs === forEver ? Infinity : Number(ack_timeout_ms) + run.replyWaitMs;
     const request = { ...post, url: origin + post.path, headers: [...login, ...post.headers], timeoutMs, signal };
     const answer = await exchange(this.#fetch, request, (response) => readResponse(response, run));
     return "status" in answer ? { ...answer, event: "responded", login } : withHint(answer);
@@ -282,7 +284,7 @@ async function readResponse(
 }
 
 function heldBack(error: abi.Error | undefined): abi.Error | undefined {
-  return error && { code: error.code, message: `held back, because another document failed: ${error.message}` };
+  return error && { code: "held_back", message: `held back, because another document failed: ${error.message}` };
 }
 
 function cancelled(signal: AbortSignal): abi.Error {

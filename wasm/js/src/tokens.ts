@@ -41,7 +41,7 @@ export class Tokens {
   /** Gives a token to log in with, or the reason why there is none. */
   async get(signal: AbortSignal | undefined): Promise<string | Failure> {
     // A configured token is not read at construction, when a Worker's clock may still stand at 0.
-    if (!this.#token && this.#secrets.access_token && this.#oauth.grant !== "client_credentials") {
+    if (!this.#token && this.#secrets.access_token) {
       this.#token = this.#secrets.access_token;
       this.#step({ event: "supplied", access_token: this.#token });
     }
