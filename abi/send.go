@@ -26,10 +26,12 @@ const (
 
 // PlanSendRequest asks how to carry out a Send.
 type PlanSendRequest struct {
-	Mode                     string `json:"mode"`
-	Documents                int    `json:"documents,omitempty"`
-	SharePublisherSession    bool   `json:"share_publisher_session,omitempty"`
-	AllowNonAtomicTransacted bool   `json:"allow_non_atomic_transacted,omitempty"`
+	Mode      string `json:"mode"`
+	Documents int    `json:"documents,omitempty"`
+	// Request marks the message of a Request.
+	Request                  bool `json:"request,omitempty"`
+	SharePublisherSession    bool `json:"share_publisher_session,omitempty"`
+	AllowNonAtomicTransacted bool `json:"allow_non_atomic_transacted,omitempty"`
 }
 
 // SendPlan says how to carry out a Send.

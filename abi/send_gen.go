@@ -258,20 +258,24 @@ func (z *FateRequest) Msgsize() (s int) {
 func (z *PlanSendRequest) MarshalMsg(b []byte) (o []byte, err error) {
 	o = msgp.Require(b, z.Msgsize())
 	// check for omitted fields
-	zb0001Len := uint32(4)
-	var zb0001Mask uint8 /* 4 bits */
+	zb0001Len := uint32(5)
+	var zb0001Mask uint8 /* 5 bits */
 	_ = zb0001Mask
 	if z.Documents == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x2
 	}
-	if z.SharePublisherSession == false {
+	if z.Request == false {
 		zb0001Len--
 		zb0001Mask |= 0x4
 	}
-	if z.AllowNonAtomicTransacted == false {
+	if z.SharePublisherSession == false {
 		zb0001Len--
 		zb0001Mask |= 0x8
+	}
+	if z.AllowNonAtomicTransacted == false {
+		zb0001Len--
+		zb0001Mask |= 0x10
 	}
 	// variable map header, size zb0001Len
 	o = append(o, 0x80|uint8(zb0001Len))
@@ -287,11 +291,16 @@ func (z *PlanSendRequest) MarshalMsg(b []byte) (o []byte, err error) {
 			o = msgp.AppendInt(o, z.Documents)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
+			// string "request"
+			o = append(o, 0xa7, 0x72, 0x65, 0x71, 0x75, 0x65, 0x73, 0x74)
+			o = msgp.AppendBool(o, z.Request)
+		}
+		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "share_publisher_session"
 			o = append(o, 0xb7, 0x73, 0x68, 0x61, 0x72, 0x65, 0x5f, 0x70, 0x75, 0x62, 0x6c, 0x69, 0x73, 0x68, 0x65, 0x72, 0x5f, 0x73, 0x65, 0x73, 0x73, 0x69, 0x6f, 0x6e)
 			o = msgp.AppendBool(o, z.SharePublisherSession)
 		}
-		if (zb0001Mask & 0x8) == 0 { // if not omitted
+		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "allow_non_atomic_transacted"
 			o = append(o, 0xbb, 0x61, 0x6c, 0x6c, 0x6f, 0x77, 0x5f, 0x6e, 0x6f, 0x6e, 0x5f, 0x61, 0x74, 0x6f, 0x6d, 0x69, 0x63, 0x5f, 0x74, 0x72, 0x61, 0x6e, 0x73, 0x61, 0x63, 0x74, 0x65, 0x64)
 			o = msgp.AppendBool(o, z.AllowNonAtomicTransacted)
@@ -330,6 +339,12 @@ func (z *PlanSendRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				err = msgp.WrapError(err, "Documents")
 				return
 			}
+		case "request":
+			z.Request, bts, err = msgp.ReadBoolBytes(bts)
+			if err != nil {
+				err = msgp.WrapError(err, "Request")
+				return
+			}
 		case "share_publisher_session":
 			z.SharePublisherSession, bts, err = msgp.ReadBoolBytes(bts)
 			if err != nil {
@@ -356,7 +371,7 @@ func (z *PlanSendRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *PlanSendRequest) Msgsize() (s int) {
-	s = 1 + 5 + msgp.StringPrefixSize + len(z.Mode) + 10 + msgp.IntSize + 24 + msgp.BoolSize + 28 + msgp.BoolSize
+	s = 1 + 5 + msgp.StringPrefixSize + len(z.Mode) + 10 + msgp.IntSize + 8 + msgp.BoolSize + 24 + msgp.BoolSize + 28 + msgp.BoolSize
 	return
 }
 

@@ -1,9 +1,12 @@
 package host
 
 import (
+	"crypto/rand"
 	"fmt"
+	"sync"
 
 	"github.com/solconnect/solconnect/abi"
+	"github.com/solconnect/solconnect/host/internal/amqpconn"
 	"github.com/solconnect/solconnect/host/internal/dial"
 	"github.com/solconnect/solconnect/host/internal/rest"
 	"github.com/solconnect/solconnect/host/internal/tokens"
@@ -19,6 +22,10 @@ type Connection struct {
 	// tokens is nil without OAuth.
 	tokens *tokens.Source
 	rest   *rest.Client
+	// plans remembers the core's plan for each kind of Send that has only one.
+	plans sync.Map
+	// requestKey is the key of this Connection's own session for requests.
+	requestKey string
 }
 
 // Connection resolves cfg and logs its warnings. It dials nothing. An invalid
@@ -28,16 +35,29 @@ func (h *Host) Connection(cfg Config) (*Connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Connection{host: h, resolved: r, dialer: dial.New(r.Report.Settings, r.Secrets)}
+	c := &Connection{host: h, resolved: r, dialer: dial.New(r.Report.Settings, r.Secrets), requestKey: rand.Text()}
 	c.tokens = h.tokenSource(cfg, &r, c.dialer)
 	c.rest = c.restClient()
 	return c, nil
 }
 
+func (c *Connection) settings() *abi.Settings { return &c.resolved.Report.Settings }
+
+func (c *Connection) protocol() string { return c.settings().Hosts[0].Protocol }
+
+// connector returns what gets user an AMQP connection and keeps it.
+func (c *Connection) connector(user string) *amqpconn.Connector {
+	return &amqpconn.Connector{
+		Engine: c.host.engine, Clock: c.host.clock, Monitor: c.host.monitor,
+		Settings: c.settings(), Dialer: c.dialer, Tokens: c.tokens, User: user,
+		GaveUp: func(attempts int, causes error) error { return &ConnectError{Attempts: attempts, Err: causes} },
+	}
+}
+
 // Format names the first broker whatever the verb, so that printing a
 // Connection shows no secret.
 func (c *Connection) Format(f fmt.State, _ rune) {
-	fmt.Fprintf(f, "host.Connection(%s)", dial.Address(c.resolved.Report.Settings.Hosts[0]))
+	fmt.Fprintf(f, "host.Connection(%s)", dial.Address(c.settings().Hosts[0]))
 }
 
 // ConnectError means that no connection could be had: the retries ran out, or

@@ -14,14 +14,17 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/oauth2"
 
 	"github.com/solconnect/solconnect/host/internal/clock"
+	"github.com/solconnect/solconnect/host/internal/consumer"
 	"github.com/solconnect/solconnect/host/internal/engine"
 	"github.com/solconnect/solconnect/host/internal/monitor"
 	"github.com/solconnect/solconnect/host/internal/rest"
+	"github.com/solconnect/solconnect/host/internal/sessions"
 	"github.com/solconnect/solconnect/host/internal/tokens"
 )
 
@@ -33,13 +36,17 @@ const closeGrace = 15 * time.Second
 
 // Host runs the core and owns every connection made through it.
 type Host struct {
-	engine  engine.Engine
-	clock   clock.Clock
-	log     *slog.Logger
-	monitor *monitor.Monitor
-	tokens  *tokens.Registry
+	engine   engine.Engine
+	clock    clock.Clock
+	log      *slog.Logger
+	monitor  *monitor.Monitor
+	tokens   *tokens.Registry
+	sessions *sessions.Registry
 	// restPools holds the REST connections.
 	restPools *rest.Pools
+	// Generated message IDs are idPrefix and a number up to lastID.
+	idPrefix string
+	lastID   atomic.Int64
 	// salt keeps session keys from being a way to test a guessed password.
 	salt []byte
 
@@ -52,6 +59,7 @@ type Host struct {
 	mu           sync.Mutex
 	tokenSources map[oauth2.TokenSource]string
 	warned       map[string]bool
+	listeners    []*consumer.Status
 }
 
 // New starts a host. With the default engine the first call in a process
@@ -70,6 +78,8 @@ func New(options ...Option) (*Host, error) {
 		tokens:       tokens.NewRegistry(e, o.clock, o.log),
 		tokenSources: map[oauth2.TokenSource]string{}, warned: map[string]bool{},
 	}
+	h.sessions = &sessions.Registry{Engine: e, Clock: o.clock, Monitor: h.monitor}
+	h.idPrefix = rand.Text()[:20] + "-"
 	if o.events != nil {
 		h.monitor.Notify = func(e monitor.Event) {
 			o.events(Event{Kind: EventKind(e.Kind), Time: h.clock.Now(), For: e.User, Broker: e.Broker, Err: e.Err})
@@ -88,6 +98,7 @@ func (h *Host) Close() error {
 	h.mu.Lock()
 	h.endLife(ErrClosed)
 	h.mu.Unlock()
+	h.sessions.Close()
 
 	idle := make(chan struct{})
 	go func() {
@@ -98,7 +109,7 @@ func (h *Host) Close() error {
 	select {
 	case <-idle:
 	case <-time.After(closeGrace):
-		err = fmt.Errorf("a handler was still running %v after the host began to close", closeGrace)
+		err = fmt.Errorf("a handler or a broker was still busy %v after the host began to close", closeGrace)
 	}
 	h.restPools.Close()
 	h.tokens.Close()
@@ -121,11 +132,19 @@ func (h *Host) operation(ctx context.Context) (_ context.Context, done func(), _
 	if err := h.enter(); err != nil {
 		return nil, nil, err
 	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	stop := context.AfterFunc(h.life, func() { cancel(ErrClosed) })
+	ctx, stop := h.within(ctx)
 	return ctx, func() {
 		stop()
-		cancel(nil)
 		h.running.Done()
 	}, nil
+}
+
+// within returns a context that also ends when the host closes.
+func (h *Host) within(ctx context.Context) (_ context.Context, stop func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	unwatch := context.AfterFunc(h.life, func() { cancel(ErrClosed) })
+	return ctx, func() {
+		unwatch()
+		cancel(nil)
+	}
 }

@@ -79,11 +79,3 @@ func (h *Host) tally(results []Result) error {
 	}
 	return failure
 }
-
-// SendOptions say where and how a Send's documents go.
-type SendOptions struct {
-	// To, if set, is the destination of the documents that have none of their own.
-	To string
-	// Mode is Persistent when empty.
-	Mode Mode
-}

@@ -13,9 +13,6 @@ import (
 	"github.com/solconnect/solconnect/host/internal/rest"
 )
 
-// ErrNoReply means that a request's time ran out before its reply came.
-var ErrNoReply = errors.New("no reply came in time")
-
 // requestREST posts a request and returns its reply. ctx carries o.Timeout.
 func (c *Connection) requestREST(ctx context.Context, o RequestOptions, m Message) (Message, error) {
 	if o.Replies != nil {

@@ -13,11 +13,14 @@ const maxTransacted = 256
 
 // PlanSend says how to carry out a Send, or refuses it.
 func PlanSend(in *abi.PlanSendRequest) (abi.SendPlan, error) {
+	// A request names a reply queue that dies with its connection, so a second
+	// copy could never be answered.
+	shared, resend := in.SharePublisherSession && !in.Request, !in.Request
 	switch in.Mode {
 	case abi.ModeDirect:
-		return abi.SendPlan{Shared: in.SharePublisherSession}, nil
+		return abi.SendPlan{Shared: shared}, nil
 	case abi.ModePersistent:
-		return abi.SendPlan{Shared: in.SharePublisherSession, Confirmed: true, Resend: true}, nil
+		return abi.SendPlan{Shared: shared, Confirmed: true, Resend: resend}, nil
 	case abi.ModeTransacted:
 		if !in.AllowNonAtomicTransacted {
 			return abi.SendPlan{}, &abi.Error{Code: abi.CodeTransactedUnsupported, Field: "mode", Message: "transacted mode is refused: " +

@@ -79,6 +79,10 @@ func refused(in *abi.RetryStep) abi.RetryResult {
 	case s.Reconnecting && in.Event == abi.RetryRefused:
 		// A broker in mid-failover may refuse a login that it will take later.
 		next = advance(p, s, in.NowMs, p.Channel.RetryWaitMs)
+	case in.Event == abi.RetryFatal && s.Host+1 < p.Hosts:
+		// A bad certificate on one host says nothing about the next.
+		s.Host, s.Try = s.Host+1, 0
+		next = dial(s, 0)
 	default:
 		return giveUp(s)
 	}

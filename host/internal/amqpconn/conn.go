@@ -54,9 +54,9 @@ func (c *Conn) Observe(o Observer) { c.wire.guard.observer.Store(&o) }
 // once any of that message may have left.
 func (c *Conn) NextDelivery() uint32 { return c.wire.out.deliveries.Load() }
 
-// Hold gathers the frames that follow into fewer writes, until Flush. None
-// waits for much more than a millisecond.
-func (c *Conn) Hold() { c.wire.out.holding.Store(true) }
+// Hold says whether more frames will closely follow the next one, so that they
+// can share a write. None waits for much more than a millisecond, or past Flush.
+func (c *Conn) Hold(more bool) { c.wire.out.holding.Store(more) }
 
 // Flush hands every frame so far to the socket.
 func (c *Conn) Flush() error {

@@ -14,8 +14,9 @@ import (
 	"github.com/solconnect/solconnect/host/internal/tokens"
 )
 
-// Target is everything needed to reach one configuration's brokers.
-type Target struct {
+// Connector gets one user a connection, and another whenever that is lost. One
+// goroutine uses it at a time.
+type Connector struct {
 	Engine   engine.Engine
 	Clock    clock.Clock
 	Monitor  *monitor.Monitor
@@ -25,12 +26,6 @@ type Target struct {
 	Tokens *tokens.Source
 	// GaveUp makes the error for when the core says to stop trying.
 	GaveUp func(attempts int, causes error) error
-}
-
-// Connector gets one user a connection, and another whenever that is lost. One
-// goroutine uses it at a time.
-type Connector struct {
-	*Target
 	// User is monitor.Event.User.
 	User string
 	// Listener never gives up once it has been connected.

@@ -47,7 +47,9 @@ func (m *Monitor) Emit(e Event) {
 	log, attributes := m.Log.Warn, []any{"for", e.User, "broker", e.Broker}
 	switch e.Kind {
 	case Connected, Closed, Listening:
-		log = m.Log.Debug // routine: every unshared Send connects and closes
+		if e.Err == nil {
+			log = m.Log.Debug // routine: every unshared Send connects and closes
+		}
 	case Reconnected:
 		log = m.Log.Info
 		m.Reconnects.Add(1)

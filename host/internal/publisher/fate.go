@@ -1,0 +1,145 @@
+package publisher
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/solconnect/solconnect/abi"
+	"github.com/solconnect/solconnect/host/internal/amqpconn"
+	"github.com/solconnect/solconnect/host/internal/engine"
+)
+
+// ErrAckTimeout is a document that was not confirmed within ACK_TIMEOUT_MS.
+var ErrAckTimeout = errors.New("the broker did not confirm it in time")
+
+// maxFates bounds the remembered answers, since conditions come from the broker.
+const maxFates = 256
+
+// judge asks the core what becomes of d after event, and reports that if it is
+// final. It returns true if d is to be sent again.
+func (p *Publisher) judge(d *Document, event string, cause error) bool {
+	if d.reported {
+		return false
+	}
+	question := abi.FateRequest{
+		Event: event, Condition: amqpconn.Condition(cause), Resend: d.job.plan.Resend,
+		Sent: d.sent, Alone: d.alone, InDoubt: d.inDoubt, Suspect: d.suspect,
+	}
+	// The core is pure, and a failure asks the same of thousands of documents.
+	fate, known := p.fates[question]
+	if !known {
+		if err := engine.Call(p.connector.Engine, abi.OpFate, new(question), &fate); err != nil {
+			p.report(d, abi.OutcomeUnknown, errors.Join(cause, err))
+			return false
+		}
+		if len(p.fates) < maxFates {
+			p.fates[question] = fate
+		}
+	}
+	if fate.Outcome == "" {
+		d.inDoubt, d.suspect, d.sent, d.alone = fate.InDoubt, fate.Suspect, false, false
+		return true
+	}
+	if event != abi.FateAbandoned {
+		cause = fmt.Errorf("sending to %s: %w", d.Fields.To, cause)
+	}
+	p.report(d, fate.Outcome, cause)
+	return false
+}
+
+// giveUp stops waiting for d.
+func (p *Publisher) giveUp(d *Document, cause error) { p.judge(d, abi.FateAbandoned, cause) }
+
+// requeue takes documents that were in flight, in the order they were sent, and
+// puts those that get another attempt back at the front of their queues.
+func (p *Publisher) requeue(docs []*Document, event string, cause error) {
+	now := p.connector.Clock.Now()
+	again := map[*job][]*Document{}
+	for _, d := range docs {
+		switch {
+		case !p.judge(d, event, cause):
+		case d.job.halted != nil:
+			p.giveUp(d, d.job.halted)
+		case !now.Before(d.deadline):
+			p.giveUp(d, p.timeout(cause))
+		default:
+			again[d.job] = append(again[d.job], d)
+			p.alarm(d.deadline)
+		}
+	}
+	for j, docs := range again {
+		j.queue = append(docs, j.queue...)
+	}
+}
+
+func (p *Publisher) timeout(cause error) error {
+	err := fmt.Errorf("%w (ACK_TIMEOUT_MS is %d)", ErrAckTimeout, p.ackTimeout.Milliseconds())
+	if cause != nil {
+		return fmt.Errorf("%w: %w", err, cause)
+	}
+	return err
+}
+
+// alarm makes sure that expire runs no later than at.
+func (p *Publisher) alarm(at time.Time) {
+	if !p.alarmAt.IsZero() {
+		if !at.Before(p.alarmAt) {
+			return
+		}
+		p.stopAlarm()
+	}
+	p.alarmAt = at
+	p.stopAlarm = p.connector.Clock.AfterFunc(at.Sub(p.connector.Clock.Now()), p.expire)
+}
+
+// expire ends the waits that have run out, and sets the alarm for the others.
+func (p *Publisher) expire() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.alarmAt.IsZero() {
+		return
+	}
+	p.stopAlarm()
+	p.alarmAt = time.Time{}
+	now := p.connector.Clock.Now()
+	due := func(at time.Time) bool {
+		if now.Before(at) {
+			p.alarm(at)
+			return false
+		}
+		return true
+	}
+
+	for _, j := range p.jobs {
+		var late []*Document
+		j.queue = slices.DeleteFunc(j.queue, func(d *Document) bool {
+			if d.deadline.IsZero() || !due(d.deadline) {
+				return false
+			}
+			late = append(late, d)
+			return true
+		})
+		for _, d := range late {
+			p.giveUp(d, p.timeout(errors.New("the connection was lost, and not restored soon enough")))
+		}
+		signal(j.wake)
+	}
+	if l := p.line; l != nil {
+		for _, d := range l.flights {
+			if !d.expired && d != l.sending && due(d.deadline) {
+				d.expired = true
+				l.expired++
+				p.giveUp(d, p.timeout(nil))
+			}
+		}
+		switch {
+		case l.sending != nil && due(l.sendingSince.Add(p.ackTimeout)):
+			l.conn.Abort(fmt.Errorf("%w: it would not take a message for %v", amqpconn.ErrStalled, p.ackTimeout))
+		case l.expired >= p.window:
+			l.conn.Abort(fmt.Errorf("%w: a whole window went unconfirmed for %v", amqpconn.ErrStalled, p.ackTimeout))
+		}
+	}
+	signal(p.work)
+}
