@@ -1,0 +1,160 @@
+package consumer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/Azure/go-amqp"
+
+	"github.com/solconnect/solconnect/abi"
+	"github.com/solconnect/solconnect/host/internal/clock"
+	"github.com/solconnect/solconnect/host/internal/engine"
+)
+
+var errSettled = errors.New("the message has been settled already")
+
+// Item is a received message that has yet to be settled.
+type Item struct {
+	Message *abi.Message
+	Body    []byte
+
+	link    *link
+	raw     *amqp.Message
+	arrived time.Time
+	claimed atomic.Bool
+}
+
+// claim returns true for the one caller that gets to settle the item. A browsed
+// message is never settled, in case the broker took that as leave to remove it.
+func (i *Item) claim() bool { return !i.link.source.Browse && i.claimed.CompareAndSwap(false, true) }
+
+// early settles the item for the handler, and sends that at once.
+func (i *Item) early(settle func() error) error {
+	if i.link.source.Browse {
+		return errors.New("a browsed message stays on its queue and cannot be settled")
+	}
+	if !i.claim() {
+		return errSettled
+	}
+	if err := settle(); err != nil {
+		return err
+	}
+	return i.link.feed.conn.Flush()
+}
+
+// Ack removes the message from its queue.
+func (i *Item) Ack() error { return i.early(i.accept) }
+
+// Retry has the message delivered again, after the retry delay.
+func (i *Item) Retry() error { return i.early(i.giveBack) }
+
+// Discard sends the message to the dead message queue, if there is one.
+func (i *Item) Discard() error { return i.early(i.reject) }
+
+// acknowledge accepts what is unsettled in batch, in as few writes as it can.
+func (c *Consumer) acknowledge(batch []*Item) (first error) {
+	c.mu.Lock()
+	backlog := len(c.queue) > 0
+	c.mu.Unlock()
+	for n, item := range batch {
+		if !item.claim() {
+			continue
+		}
+		item.link.feed.conn.Hold(backlog || n < len(batch)-1)
+		if err := item.accept(); first == nil {
+			first = err
+		}
+	}
+	return first
+}
+
+func (i *Item) retry() error {
+	if !i.claim() {
+		return nil
+	}
+	return i.giveBack()
+}
+
+func (i *Item) accept() error {
+	return i.settled(i.link.AcceptMessage(context.Background(), i.raw), func(s *Snapshot) { s.Acknowledged++ })
+}
+
+func (i *Item) reject() error {
+	return i.settled(i.link.RejectMessage(context.Background(), i.raw, nil), func(s *Snapshot) { s.Discarded++ })
+}
+
+func (i *Item) modify() error {
+	err := i.link.ModifyMessage(context.Background(), i.raw, &amqp.ModifyMessageOptions{DeliveryFailed: true})
+	if err != nil && i.link.source.Temporary {
+		i.link.feed.consumer.gap(i.link.feed.conn.Broker, errors.New("a message could not be retried, because its temporary endpoint is gone"))
+	}
+	return i.settled(err, func(s *Snapshot) { s.Retried++ })
+}
+
+// giveBack does what the core says with a message that failed. During a delay
+// the message stays unsettled, so the broker gives it to nobody else.
+func (i *Item) giveBack() error {
+	f := i.link.feed
+	c := f.consumer
+	if c.once {
+		return nil // a Get is about to close, which gives it back
+	}
+	delayMs := c.RetryDelay.Milliseconds()
+	if delayMs == 0 && c.RetryDelay != 0 {
+		delayMs = -1
+	}
+	var s abi.Settlement
+	question := abi.SettleRequest{Redeliveries: i.Message.Redeliveries, MaxAttempts: int64(c.MaxAttempts), RetryDelayMs: delayMs}
+	if err := engine.Call(c.Connector.Engine, abi.OpSettle, &question, &s); err != nil {
+		return errors.Join(err, i.modify())
+	}
+	if s.Discard {
+		c.Connector.Monitor.Log.Error("discarding a message that has used up its attempts",
+			"for", c.Connector.User, "message_id", i.Message.MessageID, "attempts", i.Message.Redeliveries+1)
+		return i.reject()
+	}
+	c.mu.Lock()
+	park := s.DelayMs > 0 && !f.dropped
+	if park {
+		f.parked[i] = c.Connector.Clock.AfterFunc(clock.Millis(s.DelayMs), i.unpark)
+	}
+	c.mu.Unlock()
+	if park {
+		return nil
+	}
+	return i.modify()
+}
+
+func (i *Item) unpark() {
+	f := i.link.feed
+	f.consumer.mu.Lock()
+	_, parked := f.parked[i]
+	delete(f.parked, i)
+	f.consumer.mu.Unlock()
+	if parked {
+		_ = i.modify() // if the link has gone, the broker has the message back anyway
+	}
+}
+
+// settled does the accounts for a disposition that go-amqp answered with err.
+func (i *Item) settled(err error, count func(*Snapshot)) error {
+	k := i.link
+	c := k.feed.consumer
+	i.raw = nil
+	if err != nil {
+		if cause := k.feed.conn.Err(); cause != nil {
+			err = cause
+		}
+		return fmt.Errorf("the message could not be settled, so the broker may deliver it again: %w", err)
+	}
+	c.Status.update(count)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	k.settled++
+	k.feed.progress, c.careful = true, max(c.careful-1, 0)
+	k.grant()
+	return nil
+}
