@@ -184,7 +184,8 @@ func (m *machine) refused() {
 	switch {
 	case m.oauth.Grant == "" || !m.Held || m.Refused:
 	case m.Failure != nil:
-		m.Held = false // why it was not replaced is the more useful error
+		// Why it was not replaced is the more useful error.
+		m.Held, m.RetryAtMs = false, min(m.RetryAtMs, m.now+maxUrgentBackoffMs)
 	default:
 		m.Refused = true
 		m.RefusalDebtMs = min(max(m.RefusalDebtMs, m.now), m.now+refusalCreditMs) + refusalCostMs

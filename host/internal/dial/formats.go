@@ -14,7 +14,9 @@ import (
 )
 
 func parsePEM(data []byte) (store, error) {
-	// Certificates pasted from YAML or mail come indented, or with other line ends.
+	// Pasted certificates come indented or with other line ends, and cat runs
+	// together files that lack a last line end.
+	data = bytes.ReplaceAll(data, []byte("-----BEGIN"), []byte("\n-----BEGIN"))
 	var clean bytes.Buffer
 	for line := range bytes.FieldsFuncSeq(data, func(r rune) bool { return r == '\r' || r == '\n' }) {
 		clean.Write(bytes.TrimSpace(line))

@@ -47,8 +47,10 @@ func (d *Dialer) tlsConfig(p Purpose, name string) (*tls.Config, error) {
 
 	config.ServerName = cmp.Or(s.ServerName, name)
 	config.MinVersion, config.MaxVersion = cmp.Or(tlsVersions[s.MinVersion], config.MinVersion), tlsVersions[s.MaxVersion]
-	if err := limitCiphers(config, s.CipherSuites); err != nil {
-		return nil, err
+	for _, suite := range tls.CipherSuites() {
+		if slices.Contains(s.CipherSuites, suite.Name) {
+			config.CipherSuites = append(config.CipherSuites, suite.ID)
+		}
 	}
 	if s.KeyStore != "" {
 		identity, err := readKeyStore(s.KeyStore, s.PrivateKeyAlias, d.secrets.KeyStorePassword, d.secrets.PrivateKeyPassword)
@@ -62,28 +64,6 @@ func (d *Dialer) tlsConfig(p Purpose, name string) (*tls.Config, error) {
 	config.InsecureSkipVerify = !s.ValidateCertificate || !s.ValidateHost
 	config.VerifyConnection = func(state tls.ConnectionState) error { return verifyBroker(state, s, config.RootCAs) }
 	return config, nil
-}
-
-func limitCiphers(config *tls.Config, names []string) error {
-	if len(names) == 0 {
-		return nil
-	}
-	var modern bool
-	for _, suite := range tls.CipherSuites() {
-		if slices.Contains(names, suite.Name) {
-			config.CipherSuites = append(config.CipherSuites, suite.ID)
-			modern = modern || slices.Contains(suite.SupportedVersions, tls.VersionTLS13)
-		}
-	}
-	switch {
-	case config.CipherSuites == nil:
-		return errors.New("SSL_CIPHER_SUITES names no suite that is both supported and secure; add one such as TLS_AES_128_GCM_SHA256, or remove the property")
-	case !modern && config.MinVersion == tls.VersionTLS13:
-		return errors.New("SSL_CIPHER_SUITES names no suite of TLS 1.3, the only version allowed; add one such as TLS_AES_128_GCM_SHA256")
-	case !modern:
-		config.MaxVersion = tls.VersionTLS12
-	}
-	return nil
 }
 
 // refusal is a handshake that the settings forbid.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"golang.org/x/oauth2"
@@ -154,16 +155,25 @@ func (c capture) RoundTrip(r *http.Request) (*http.Response, error) {
 	r.Header.Set("Accept", "application/json")
 	reply, err := c.transport.RoundTrip(r)
 	if err != nil {
-		return nil, err
+		return nil, unquoted(err)
 	}
 	defer reply.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(reply.Body, abi.MaxTokenReplyBytes+1))
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("reading its reply: %w", err)
+		return nil, fmt.Errorf("reading its reply: %w", unquoted(err))
 	case len(body) > abi.MaxTokenReplyBytes:
 		return nil, errTooLarge
 	}
 	c.into.Status, c.into.Body = reply.StatusCode, body
 	return nil, errCaptured
+}
+
+// unquoted drops the bytes that net/http quotes from a malformed reply, which
+// could be an echo of the request.
+func unquoted(err error) error {
+	if _, dialling := errors.AsType[*dial.Error](err); !dialling && strings.Contains(err.Error(), `"`) {
+		return errors.New("its reply is not valid HTTP; check whether the token URL should start with http:// or https://")
+	}
+	return err
 }
