@@ -57,6 +57,15 @@ type conn struct {
 	unconfirmed, confirming int
 }
 
+func (b *Broker) newConn(socket net.Conn) *conn {
+	c := &conn{broker: b, socket: socket, stream: socket, sessions: map[uint16]*session{}, dropped: make(chan struct{})}
+	if b.cfg.TLS != nil {
+		c.stream = tls.Server(socket, b.cfg.TLS)
+	}
+	c.changed.L = &b.mu
+	return c
+}
+
 // consume handles the whole frames at the start of b and returns their length.
 func (c *conn) consume(b []byte) (used int) {
 	defer c.releaseAcks()

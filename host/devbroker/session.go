@@ -102,10 +102,13 @@ func (s *session) link(f *wire.Frame, i int) (*link, *refusal) {
 
 func (s *session) onFlow(f *wire.Frame) *refusal {
 	f.Require(1, 2, 3)
-	s.clientWindow = remaining(f.Uint(0, 1), f.Uint(1, 0), s.nextOutgoing)
+	wasShut := s.clientWindow == 0
+	if s.clientWindow = remaining(f.Uint(0, 1), f.Uint(1, 0), s.nextOutgoing); wasShut {
+		s.resume()
+	}
 	count, credit, drain, echo := f.Uint(5, 0), f.Uint(6, 0), f.Bool(8), f.Bool(9)
 	if f.Item[4].Null() {
-		if s.resume(); echo {
+		if echo {
 			s.send(wire.Flow, s.nextIncoming, sessionWindow, s.nextOutgoing, sessionWindow)
 		}
 		return malformed(f)
@@ -116,8 +119,8 @@ func (s *session) onFlow(f *wire.Frame) *refusal {
 	}
 	if l.queue != nil && !f.Item[6].Null() {
 		l.credit, l.drain = remaining(count, credit, l.deliveryCount), drain
+		l.queue.stir()
 	}
-	s.resume()
 	if !l.released && (echo || l.drain && l.credit == 0) {
 		l.sendFlow()
 	}

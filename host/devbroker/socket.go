@@ -33,11 +33,7 @@ func (b *Broker) serve(socket net.Conn) {
 		_ = socket.Close()
 		return
 	}
-	c := &conn{broker: b, socket: socket, stream: socket, sessions: map[uint16]*session{}, dropped: make(chan struct{})}
-	if b.cfg.TLS != nil {
-		c.stream = tls.Server(socket, b.cfg.TLS)
-	}
-	c.changed.L = &b.mu
+	c := b.newConn(socket)
 	b.conns[c] = struct{}{}
 	b.stats.ConnectionsOpened++
 	_ = socket.SetReadDeadline(time.Now().Add(handshakeTimeout))

@@ -116,9 +116,7 @@ func (p *parser) condition() expression {
 	negated := p.accept("NOT")
 	switch {
 	case p.accept("BETWEEN"):
-		low := p.operand()
-		p.expect("AND")
-		left = join(false, compare(left, ">=", low), compare(left, "<=", p.operand()))
+		left = p.between(left)
 	case p.accept("IN"):
 		left = p.in(left)
 	case p.accept("LIKE"):
@@ -127,6 +125,16 @@ func (p *parser) condition() expression {
 		p.fail("BETWEEN, IN or LIKE")
 	}
 	return negateIf(negated, left)
+}
+
+func (p *parser) between(left expression) expression {
+	low := p.operand()
+	p.expect("AND")
+	high := p.operand()
+	return func(l Lookup) any {
+		v := constant(left(l)) // evaluated twice, nesting would cost exponential time
+		return join(false, compare(v, ">=", low), compare(v, "<=", high))(l)
+	}
 }
 
 func (p *parser) in(left expression) expression {
