@@ -7,7 +7,6 @@ import (
 	"encoding/hex"
 	"hash"
 	"slices"
-	"strings"
 
 	"github.com/solconnect/solconnect/abi"
 )
@@ -37,16 +36,11 @@ func digestFields(mac hash.Hash, purpose string, fields []Field) (string, []abi.
 	for i, f := range fields {
 		parts[i] = abi.Pair{Name: f.Name, Value: digest(mac, purpose+" "+f.Name, f.Values)}
 	}
-	slices.SortFunc(parts, func(a, b abi.Pair) int {
-		if a.Name != b.Name {
-			return strings.Compare(a.Name, b.Name)
-		}
-		return strings.Compare(a.Value, b.Value)
-	})
 	digests := make([]string, len(parts))
 	for i, p := range parts {
 		digests[i] = p.Value
 	}
+	slices.Sort(digests)
 	return digest(mac, purpose, digests), parts
 }
 
