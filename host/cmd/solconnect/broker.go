@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -13,10 +15,10 @@ import (
 )
 
 type brokerFlags struct {
-	app           *app
-	amqp          string
-	queues, users []string
-	createQueues  bool
+	app                       *app
+	amqp, rest                string
+	queues, users, deliveries []string
+	createQueues              bool
 }
 
 func brokerCommand(a *app) *cobra.Command {
@@ -25,7 +27,7 @@ func brokerCommand(a *app) *cobra.Command {
 		Use:   "broker",
 		Short: "Run the development broker",
 		Long: `Broker runs an in-memory broker for trials and tests, never for production, until
-it is interrupted. Once it is ready it prints the URL of each service, one to a
+it is interrupted. Once it is ready it prints its AMQP URL and its REST URL, one to a
 line. Port 0 picks a free port, and an address without a host means loopback.
 
 A queue's name may be followed by settings, with commas between:
@@ -33,15 +35,18 @@ A queue's name may be followed by settings, with commas between:
 ` + queueSettingsHelp,
 		Example: `  solconnect broker --queue orders
   solconnect broker --amqp 0 --queue 'audit,subscribe=orders/>' --queue 'later,delay=30s'
-  solconnect broker --user app=secret --queue 'jobs,max-redeliveries=3,dmq=failed' --queue failed`,
+  solconnect broker --user app=secret --queue 'jobs,max-redeliveries=3,dmq=failed' --queue failed
+  solconnect broker --rest 9000 --queue hooks --deliver hooks=http://localhost:8080/orders`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return b.run(cmd.Context()) },
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&b.amqp, "amqp", "127.0.0.1:5672", "serve AMQP at `ADDR`")
+	flags.StringVar(&b.rest, "rest", "127.0.0.1:0", "serve REST at `ADDR`")
 	flags.StringArrayVar(&b.queues, "queue", nil, "make a queue: `NAME[,SETTING]...` (repeatable)")
 	flags.BoolVar(&b.createQueues, "create-queues", false, "make a missing queue when a consumer names it")
 	flags.StringArrayVar(&b.users, "user", nil, "admit only these users, each as `NAME=PASSWORD` (repeatable; default: anyone)")
+	flags.StringArrayVar(&b.deliveries, "deliver", nil, "a REST delivery point, which posts a queue's messages to a URL: `QUEUE=URL` (repeatable)")
 	return cmd
 }
 
@@ -49,6 +54,16 @@ func (b *brokerFlags) config() (cfg devbroker.Config, err error) {
 	cfg.CreateQueues = b.createQueues
 	if cfg.AMQPAddr, err = b.address("amqp", b.amqp); err != nil {
 		return cfg, err
+	}
+	if cfg.RESTAddr, err = b.address("rest", b.rest); err != nil {
+		return cfg, err
+	}
+	for _, pair := range b.deliveries {
+		point, err := parseDeliveryPoint(pair)
+		if err != nil {
+			return cfg, err
+		}
+		cfg.DeliveryPoints = append(cfg.DeliveryPoints, point)
 	}
 	for _, spec := range b.queues {
 		queue, err := parseQueue(spec)
@@ -70,6 +85,20 @@ func (b *brokerFlags) config() (cfg devbroker.Config, err error) {
 	return cfg, nil
 }
 
+// parseDeliveryPoint takes a login out of the URL, which errors may quote.
+func parseDeliveryPoint(pair string) (devbroker.DeliveryPoint, error) {
+	queue, address, _ := strings.Cut(pair, "=")
+	to, err := url.Parse(address)
+	if err != nil || to.Host == "" {
+		return devbroker.DeliveryPoint{}, usagef("--deliver takes QUEUE=URL, such as orders=http://localhost:8080/orders")
+	}
+	point := devbroker.DeliveryPoint{Queue: queue, Username: to.User.Username()}
+	point.Password, _ = to.User.Password()
+	to.User = nil
+	point.URL = to.String()
+	return point, nil
+}
+
 func (b *brokerFlags) address(flag, text string) (string, error) {
 	address, loopback, err := listenAddress(flag, text)
 	if err == nil && !loopback {
@@ -87,8 +116,7 @@ func (b *brokerFlags) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	urls := broker.URL() + "\n"
-	if _, err := fmt.Fprint(b.app.stdout, urls); err != nil {
+	if _, err := fmt.Fprintf(b.app.stdout, "%s\n%s\n", broker.URL(), broker.RESTURL()); err != nil {
 		return errors.Join(err, broker.Close())
 	}
 	b.app.notef("the development broker is ready, with %s; Ctrl-C stops it", plural(len(cfg.Queues), "queue"))
@@ -96,7 +124,7 @@ func (b *brokerFlags) run(ctx context.Context) error {
 
 	err = broker.Close()
 	stats := broker.Stats()
-	b.app.notef("served %s", plural(stats.ConnectionsOpened, "AMQP connection"))
+	b.app.notef("served %s and %s", plural(stats.ConnectionsOpened, "AMQP connection"), plural(stats.RESTRequests, "REST request"))
 	for _, name := range slices.Sorted(maps.Keys(stats.Queues)) {
 		queue := stats.Queues[name]
 		b.app.notef("queue %s took %s; %d left and now lost", name, plural(queue.Enqueued, "message"), queue.Depth)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -141,13 +142,17 @@ func serveCommand(ts *testscript.TestScript, _ bool, args []string) {
 	*stack.(*[]*process) = append(*stack.(*[]*process), p)
 }
 
-// finishCommand is "finish [-interrupt] STATUS": it waits for the command that was
-// served last, whose output the next lines can check.
+// finishCommand is "finish [-interrupt] [-first] STATUS": it waits for the command
+// that was served last, or first, whose output the next lines can check.
 func finishCommand(ts *testscript.TestScript, _ bool, args []string) {
 	value, _ := servers.Load(ts)
 	stack := value.(*[]*process)
-	p := (*stack)[len(*stack)-1]
-	*stack = (*stack)[:len(*stack)-1]
+	at := len(*stack) - 1
+	if slices.Contains(args, "-first") {
+		at = 0
+	}
+	p := (*stack)[at]
+	*stack = slices.Delete(*stack, at, at+1)
 	if args[0] == "-interrupt" {
 		ts.Check(p.Process.Signal(os.Interrupt))
 	}
