@@ -15,11 +15,18 @@ import (
 
 // verbs has one entry for each verb, in the order in which help lists them.
 var verbs = []func(*app) *cobra.Command{
+	demoCommand,
 	validateCommand,
-	brokerCommand,
 	pingCommand,
+	sendCommand,
+	getCommand,
+	listenCommand,
+	requestCommand,
+	replyCommand,
 	loginCommand,
 	tcpCommand,
+	brokerCommand,
+	benchCommand,
 }
 
 const (

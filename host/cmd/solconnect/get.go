@@ -1,0 +1,118 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/solconnect/solconnect/host"
+)
+
+// maxGetBatch is the most that one Get takes.
+const maxGetBatch = 1000
+
+type getFlags struct {
+	app        *app
+	connection *connectionFlags
+	options    host.GetOptions
+	out        *messageWriter
+	forwardTo  string
+}
+
+func getCommand(a *app) *cobra.Command {
+	g := &getFlags{app: a}
+	cmd := &cobra.Command{
+		Use:   "get --queue Q",
+		Short: "Take one batch of messages from a queue",
+		Long: `Get waits until it has --count messages or --timeout has passed, and prints what
+it has as message objects, one to a line. An empty queue is not a failure.
+More than 1000 are taken 1000 at a time, and --timeout starts again for each.
+
+Messages are acknowledged only after they have been written out. A pipe can
+still drop what it has buffered, so to move messages use --forward-to: it
+acknowledges each one only once the broker has accepted its copy.`,
+		Example: `  solconnect get -c prod.yaml --queue orders --count 100 > orders.jsonl
+  solconnect get -c prod.yaml --queue orders --browse --selector "region = 'EU'"
+  solconnect get -c prod.yaml --queue '#DEAD_MSG_QUEUE' --count 500 --forward-to queue://orders`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return g.run(cmd.Context()) },
+	}
+	g.connection, g.out = a.connectionFlags(cmd), a.messageWriter(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&g.options.Queue, "queue", "", "the queue's `NAME`")
+	cobra.CheckErr(cmd.MarkFlagRequired("queue"))
+	countFlag(cmd, &g.options.Count, "count", 1, "take at most N messages")
+	durationFlag(cmd, &g.options.Timeout, "timeout", 5*time.Second, "how long to wait for them; 0 waits until there are --count")
+	flags.StringVar(&g.options.Selector, "selector", "", "take only messages that match this `SQL` condition")
+	flags.BoolVar(&g.options.Browse, "browse", false, "leave the messages, at most 1000, on the queue")
+	flags.StringVar(&g.forwardTo, "forward-to", "", "publish them to `DEST`, queue://NAME or topic://TOPIC, instead of printing them")
+	cmd.MarkFlagsMutuallyExclusive("forward-to", "bodies")
+	return cmd
+}
+
+func (g *getFlags) run(ctx context.Context) error {
+	// Solace takes a bare name for a topic, and accepts and drops what nobody subscribes to.
+	if to := strings.ToLower(g.forwardTo); g.connection.cmd.Flags().Changed("forward-to") && !strings.HasPrefix(to, "queue:") && !strings.HasPrefix(to, "topic:") {
+		return usagef("--forward-to takes queue://NAME or topic://TOPIC, not %q", g.forwardTo)
+	}
+	conn, err := g.connection.connect()
+	if err != nil {
+		return err
+	}
+	for received := 0; received < g.options.Count; {
+		options := g.options
+		if !options.Browse { // a second browse would start from the first message again
+			options.Count = min(options.Count-received, maxGetBatch)
+		}
+		n, err := g.getBatch(ctx, conn, options)
+		if received += n; err == nil && received == 0 {
+			g.app.notef("no messages")
+		}
+		if err != nil || n < options.Count {
+			return err
+		}
+	}
+	return nil
+}
+
+func (g *getFlags) getBatch(ctx context.Context, conn *host.Connection, options host.GetOptions) (n int, err error) {
+	err = conn.Get(ctx, options, func(_ context.Context, deliveries []*host.Delivery) error {
+		n = len(deliveries)
+		if g.forwardTo != "" {
+			return g.forward(ctx, conn, deliveries)
+		}
+		return g.out.writeDeliveries(deliveries)
+	})
+	return n, err
+}
+
+// forward settles each delivery by the outcome of its own copy.
+func (g *getFlags) forward(ctx context.Context, conn *host.Connection, deliveries []*host.Delivery) error {
+	messages := make([]host.Message, len(deliveries))
+	for i, d := range deliveries {
+		messages[i] = d.Message
+		messages[i].Destination = g.forwardTo
+	}
+	ctx, cancel := withGrace(ctx)
+	defer cancel()
+	results, err := conn.Send(ctx, host.SendOptions{Mode: host.Persistent}, messages...)
+	moved := 0
+	for i, result := range results {
+		if result.Outcome != host.Accepted {
+			continue
+		}
+		moved++
+		if ackErr := deliveries[i].Ack(); ackErr != nil {
+			err = errors.Join(err, fmt.Errorf("message %d was forwarded but not acknowledged, so it will be delivered again: %w", i, ackErr))
+		}
+	}
+	g.app.notef("forwarded %d of %s to %s", moved, plural(len(messages), "message"), g.forwardTo)
+	if err != nil {
+		return fmt.Errorf("what was not forwarded stays on the queue: %w", err)
+	}
+	return nil
+}

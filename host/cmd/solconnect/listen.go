@@ -1,0 +1,109 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/solconnect/solconnect/host"
+)
+
+// listenerFlags say what listen and reply receive from.
+type listenerFlags struct {
+	app        *app
+	connection *connectionFlags
+	options    host.ListenOptions
+}
+
+func (l *listenerFlags) add(a *app, cmd *cobra.Command) {
+	l.app, l.connection, l.options.Name = a, a.connectionFlags(cmd), cmd.Name()
+	flags := cmd.Flags()
+	flags.StringVar(&l.options.Queue, "queue", "", "receive from the queue `NAME`")
+	flags.StringArrayVar(&l.options.Topics, "topic", nil, "subscribe to `TOPIC`, which may have * and > (repeatable)")
+	flags.StringVar(&l.options.Endpoint, "endpoint", "", "with one --topic, receive through the durable topic endpoint `NAME`")
+	flags.StringVar(&l.options.Selector, "selector", "", "take only messages that match this `SQL` condition")
+	countFlag(cmd, &l.options.Limit, "count", 0, "stop after N messages")
+	cmd.MarkFlagsMutuallyExclusive("queue", "topic")
+	cmd.MarkFlagsMutuallyExclusive("queue", "endpoint")
+}
+
+// connect says on standard error when the listener is ready, since what is
+// published to a topic before then is missed.
+func (l *listenerFlags) connect() (*host.Connection, error) {
+	source := host.Queue(l.options.Queue)
+	if len(l.options.Topics) > 0 {
+		source = strings.Join(l.options.Topics, ", ")
+	}
+	return l.connection.connect(host.WithEvents(func(e host.Event) {
+		if e.Kind == host.EventListening {
+			l.app.notef("listening to %s on %s", source, e.Broker)
+		}
+	}))
+}
+
+// ending is a listener's error, given the context that it ran under. To be
+// interrupted is how one normally ends.
+func ending(ctx context.Context, err error) error {
+	if cause := context.Cause(ctx); cause != nil && !errors.Is(cause, errInterrupted) {
+		return cause
+	}
+	if errors.Is(err, errInterrupted) {
+		return nil
+	}
+	return err
+}
+
+type listenFlags struct {
+	listenerFlags
+	out     *messageWriter
+	webhook webhookFlags
+}
+
+func listenCommand(a *app) *cobra.Command {
+	l := &listenFlags{}
+	cmd := &cobra.Command{
+		Use:   "listen (--queue Q | --topic T... | --rest ADDR)",
+		Short: "Print messages as they arrive",
+		Long: `Listen prints messages as message objects, one to a line, until it is interrupted
+or has printed --count. Each is acknowledged only after it has been written out.
+A lost connection is made again, for as long as that takes.
+
+With --rest it is an HTTP server to which a broker's REST delivery point posts
+messages, and needs no connection. Beyond loopback it requires --rest-user, or a
+bearer token in ` + restTokenVariable + `, unless you --allow-anonymous.`,
+		Example: `  solconnect listen -c prod.yaml --queue orders >> orders.jsonl
+  solconnect listen -c prod.yaml --topic 'orders/>' --topic 'stock/*/low' --count 10
+  solconnect listen --rest 127.0.0.1:8080`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return l.run(cmd.Context()) },
+	}
+	l.add(a, cmd)
+	l.out = a.messageWriter(cmd)
+	countFlag(cmd, &l.options.BatchSize, "batch", 64, "write out and acknowledge up to N messages together")
+	l.options.BatchTimeout = 10 * time.Millisecond
+	l.webhook.add(cmd)
+	cmd.MarkFlagsOneRequired("queue", "topic", "rest")
+	return cmd
+}
+
+func (l *listenFlags) run(ctx context.Context) error {
+	if l.webhook.address != "" {
+		return l.serveREST(ctx)
+	}
+	conn, err := l.connect()
+	if err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	return ending(ctx, conn.Listen(ctx, l.options, func(_ context.Context, deliveries []*host.Delivery) error {
+		err := l.out.writeDeliveries(deliveries)
+		if err != nil {
+			stop(err)
+		}
+		return err
+	}))
+}

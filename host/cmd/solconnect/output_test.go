@@ -1,0 +1,82 @@
+package main
+
+import (
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/solconnect/solconnect/host/devbroker"
+)
+
+func fillQueue(t *testing.T, b *devbroker.Broker, n int) {
+	t.Helper()
+	for i := range n {
+		check(t, b.Publish(devbroker.Message{Destination: "queue://q", Body: []byte(strconv.Itoa(i)), Text: true}))
+	}
+}
+
+func TestAClosedPipeNeverAcknowledgesWhatWasNotWritten(t *testing.T) {
+	t.Parallel()
+	for _, verb := range [][]string{{"get", "--count", "3"}, {"listen"}} {
+		b, target := startBroker(t)
+		fillQueue(t, b, 3)
+		reader, stdout, err := os.Pipe()
+		check(t, err)
+		check(t, reader.Close())
+		p := newProcess(t, append(verb, target...)...)
+		p.Stdout = stdout
+		p.start(t.Cleanup).wantStatus(1)
+		check(t, stdout.Close())
+		p.await(&p.stderr, "not acknowledged")
+		if got := b.Depth("q"); got != 3 {
+			t.Errorf("%s left %d of 3 messages on the queue", verb[0], got)
+		}
+	}
+}
+
+func TestListenStoppedInMidStreamHasAcknowledgedExactlyWhatItWrote(t *testing.T) {
+	t.Parallel()
+	const total = 20_000
+	b, target := startBroker(t)
+	fillQueue(t, b, total)
+	path := t.TempDir() + "/out"
+	file, err := os.Create(path)
+	check(t, err)
+	defer file.Close()
+	p := newProcess(t, append([]string{"listen", "--bodies", "--sync"}, target...)...)
+	p.Stdout = file
+	p.start(t.Cleanup)
+	eventually(t, "some are acknowledged", func() bool { return b.Depth("q") < total })
+	check(t, p.Process.Signal(syscall.SIGTERM))
+	p.wantStatus(0)
+	written, err := os.ReadFile(path)
+	check(t, err)
+	if taken := total - b.Depth("q"); string(written) != numbered(taken) {
+		t.Errorf("%d were acknowledged, but %d lines were written", taken, strings.Count(string(written), "\n"))
+	}
+}
+
+func TestListenOutlivesItsConnection(t *testing.T) {
+	t.Parallel()
+	b, target := startBroker(t)
+	p := newProcess(t, append([]string{"listen", "--bodies", "--count", "2", "--set", "client_channel.reconnectRetryWaitInMillis=1"}, target...)...).start(t.Cleanup)
+	fillQueue(t, b, 1)
+	eventually(t, "the first is acknowledged", func() bool { return b.Depth("q") == 0 })
+	b.DropConnections()
+	fillQueue(t, b, 1)
+	p.wantStatus(0)
+	p.await(&p.stdout, `\A0\n0\n\z`)
+}
+
+func TestGetTakesExactlyACountThatIsMoreThanOneBatch(t *testing.T) {
+	t.Parallel()
+	b, target := startBroker(t)
+	fillQueue(t, b, 2*maxGetBatch+2)
+	p := newProcess(t, append([]string{"get", "--bodies", "--count", "2001", "--timeout", "0"}, target...)...).start(t.Cleanup)
+	p.wantStatus(0)
+	if p.stdout.String() != numbered(2001) || b.Depth("q") != 1 {
+		t.Errorf("it printed %d lines and left %d", strings.Count(p.stdout.String(), "\n"), b.Depth("q"))
+	}
+}

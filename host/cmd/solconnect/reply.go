@@ -1,0 +1,154 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+
+	"github.com/solconnect/solconnect/abi"
+	"github.com/solconnect/solconnect/host"
+)
+
+type replyFlags struct {
+	listenerFlags
+	body, contentType string
+	fixed             bool
+	program           []string
+	timeout           time.Duration
+}
+
+func replyCommand(a *app) *cobra.Command {
+	r := &replyFlags{}
+	cmd := &cobra.Command{
+		Use:   "reply (--queue Q | --topic T...) [-- PROGRAM [ARG...]]",
+		Short: "Answer requests",
+		Long: `Reply answers each request with its own body, with --body, or with the output of
+a program, until it is interrupted or has taken --count requests.
+
+The program is run once for each request, with no shell. It reads the request's
+body from standard input, and finds SOLCONNECT_DESTINATION, SOLCONNECT_MESSAGE_ID,
+SOLCONNECT_CORRELATION_ID and SOLCONNECT_CONTENT_TYPE in its environment.
+
+A request is acknowledged once it has been answered. If that fails it is tried
+again, up to --max-attempts, and then rejected, as one with no reply address is
+at once. The broker moves a rejected message to the dead message queue, or
+deletes it if there is none.`,
+		Example: `  solconnect reply -c prod.yaml --queue echo
+  solconnect reply -c prod.yaml --topic 'health/>' --body ok
+  solconnect reply -c prod.yaml --queue pricing --concurrency 4 -- jq '{price: (.quantity * 3)}'`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			r.program, r.fixed = args, cmd.Flags().Changed("body")
+			switch {
+			case len(args) > 0 && cmd.ArgsLenAtDash() != 0:
+				return usagef("put -- before the program, so that its flags are not taken for ours")
+			case len(args) > 0 && r.fixed:
+				return usagef("give --body or a program, not both")
+			}
+			return r.run(cmd.Context())
+		},
+	}
+	r.add(a, cmd)
+	cmd.MarkFlagsOneRequired("queue", "topic")
+	cmd.Flags().StringVar(&r.body, "body", "", "answer every request with `TEXT`")
+	cmd.Flags().StringVar(&r.contentType, "content-type", "", "the replies' content `TYPE`")
+	countFlag(cmd, &r.options.Concurrency, "concurrency", 1, "answer N requests at once")
+	countFlag(cmd, &r.options.MaxAttempts, "max-attempts", 3, "reject a request after N failed attempts to answer it")
+	durationFlag(cmd, &r.options.RetryDelay, "retry-delay", time.Second, "the wait before a failed request is tried again")
+	durationFlag(cmd, &r.timeout, "timeout", 30*time.Second, "how long the program may run for each request; 0 is no limit")
+	return cmd
+}
+
+func (r *replyFlags) run(ctx context.Context) error {
+	if len(r.program) > 0 {
+		if _, err := exec.LookPath(r.program[0]); err != nil {
+			return err // before any request is taken and failed
+		}
+	}
+	if r.options.RetryDelay == 0 {
+		r.options.RetryDelay = -1 // 0 would be the library's default
+	}
+	conn, err := r.connect()
+	if err != nil {
+		return err
+	}
+	work, cancel := withGrace(ctx)
+	defer cancel()
+	return ending(ctx, conn.Listen(ctx, r.options, func(_ context.Context, deliveries []*host.Delivery) error {
+		request := deliveries[0] // the batch size is 1
+		if request.ReplyTo == "" {
+			r.app.log.Warn("rejecting a message that has no reply address", "message_id", request.MessageID, "destination", request.Destination)
+			return request.Discard()
+		}
+		reply, err := r.answer(work, &request.Message)
+		if err != nil {
+			return err
+		}
+		return conn.Reply(work, request.Message, reply)
+	}))
+}
+
+func (r *replyFlags) answer(ctx context.Context, request *host.Message) (reply host.Message, err error) {
+	switch {
+	case r.fixed:
+		reply.Body, reply.Text = []byte(r.body), utf8.ValidString(r.body)
+	case len(r.program) > 0:
+		reply.Body, err = r.runProgram(ctx, request)
+		reply.Text = request.Text && utf8.Valid(reply.Body)
+	default:
+		reply.Body, reply.Text = request.Body, request.Text
+		reply.ContentType, reply.ContentEncoding = request.ContentType, request.ContentEncoding
+	}
+	if r.contentType != "" {
+		reply.ContentType = r.contentType
+	}
+	return reply, err
+}
+
+func (r *replyFlags) runProgram(ctx context.Context, request *host.Message) ([]byte, error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	if r.timeout > 0 {
+		defer time.AfterFunc(r.timeout, func() { stop(fmt.Errorf("it ran for longer than --timeout %v", r.timeout)) }).Stop()
+	}
+	output := &boundedBody{overflow: stop}
+	program := exec.CommandContext(ctx, r.program[0], r.program[1:]...)
+	program.Stdin, program.Stdout, program.Stderr = bytes.NewReader(request.Body), output, r.app.stderr
+	program.WaitDelay = time.Second // a child of its own may hold the pipes open
+	program.Env = append(os.Environ(), passwordVariable+"=")
+	for name, value := range map[string]string{
+		"DESTINATION": request.Destination, "MESSAGE_ID": request.MessageID,
+		"CORRELATION_ID": request.CorrelationID, "CONTENT_TYPE": request.ContentType,
+	} {
+		program.Env = append(program.Env, "SOLCONNECT_"+name+"="+strings.ReplaceAll(value, "\x00", ""))
+	}
+	if err := program.Run(); err != nil {
+		if cause := context.Cause(ctx); cause != nil {
+			err = cause
+		}
+		return nil, fmt.Errorf("running %s: %w", r.program[0], err)
+	}
+	return output.body, nil
+}
+
+// boundedBody collects output up to the limit for a body.
+type boundedBody struct {
+	body     []byte
+	overflow func(error)
+}
+
+func (b *boundedBody) Write(p []byte) (int, error) {
+	if len(b.body)+len(p) > abi.MaxBodyBytes {
+		err := fmt.Errorf("its output cannot be a reply: %w", errBodyTooLarge)
+		b.overflow(err)
+		return 0, err
+	}
+	b.body = append(b.body, p...)
+	return len(p), nil
+}

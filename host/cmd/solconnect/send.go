@@ -1,0 +1,190 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/solconnect/solconnect/abi"
+	"github.com/solconnect/solconnect/host"
+)
+
+const (
+	defaultBatch = 1000
+	batchBytes   = 4 << 20
+	shareKey     = "SHARE_PUBLISHER_SESSION"
+)
+
+// A preparer may change each document after the flags have been applied to it,
+// and before it is sent. A document that it fails ends as not_sent.
+type preparer func(*host.Message) error
+
+// A sendHook adds flags to send. The function that it returns is called before
+// any input is read, and returns nil if its flags were not given. A preparer may
+// set the destination, so --queue and --topic are optional when there is one.
+type sendHook func(a *app, cmd *cobra.Command) func() (preparer, error)
+
+var sendHooks = []sendHook{}
+
+type sendFlags struct {
+	app        *app
+	connection *connectionFlags
+	destinationFlags
+	fieldFlags
+	input
+	hooks []func() (preparer, error)
+
+	mode, replyTo, partitionKey string
+	priority                    int
+	batch, concurrency          int
+	timeout                     time.Duration
+	json                        bool
+}
+
+func sendCommand(a *app) *cobra.Command {
+	s := &sendFlags{app: a}
+	cmd := &cobra.Command{
+		Use:   "send (--queue Q | --topic T) [FILE...]",
+		Short: "Publish files, lines or message objects",
+		Long: `Send publishes a document for each file, or for standard input ("-" names it).
+With --lines each line is a document, and with --jsonl each line is a message
+object, as get and listen write them; flags override an object's own fields.
+Lines may end in LF or CRLF. Blank lines and a byte order mark are skipped.
+
+Each document ends as accepted, written (direct mode), rejected, not_sent or
+unknown. The exit status is 0 only if all were accepted or written.
+
+The whole run uses one connection, unless you give --batch or --concurrency or
+set SHARE_PUBLISHER_SESSION. Then each batch is one Send, as in a Go program:
+it opens a connection of its own unless SHARE_PUBLISHER_SESSION is true.
+
+In transacted mode the whole input is one Send, or each --batch documents are.
+Nothing else splits one.`,
+		Example: `  solconnect send -c prod.yaml --queue orders order-1.json order-2.json
+  tail -F app.log | solconnect send -c prod.yaml --topic logs/app --lines --text --mode direct
+  solconnect send -c prod.yaml --jsonl --json messages.jsonl > outcomes.jsonl`,
+		RunE: func(cmd *cobra.Command, files []string) error {
+			s.stdin, s.files = a.stdin, files
+			return s.run(cmd)
+		},
+	}
+	s.connection = a.connectionFlags(cmd)
+	s.destinationFlags.add(cmd)
+	s.fieldFlags.add(cmd)
+	flags := cmd.Flags()
+	flags.BoolVar(&s.lines, "lines", false, "a document for each line")
+	flags.BoolVar(&s.jsonl, "jsonl", false, "a message object for each line")
+	flags.BoolVar(&s.keepBlank, "keep-blank", false, "with --lines, send blank lines too")
+	cmd.MarkFlagsMutuallyExclusive("lines", "jsonl")
+	choiceFlag(cmd, &s.mode, "mode", "the delivery mode", abi.ModePersistent, abi.ModeDirect, abi.ModeTransacted)
+	flags.StringVar(&s.replyTo, "reply-to", "", "where replies go: queue://NAME or topic://TOPIC, as `DEST`")
+	flags.StringVar(&s.partitionKey, "partition-key", "", "the `KEY` that picks the partition of a partitioned queue")
+	flags.IntVar(&s.priority, "priority", 4, "the priority, `N` from 0 to 255")
+	countFlag(cmd, &s.batch, "batch", defaultBatch, "at most N documents for each Send; fewer at 4 MiB, or when input pauses")
+	countFlag(cmd, &s.concurrency, "concurrency", 1, "N Sends at once; above 1, order is kept only within a batch")
+	durationFlag(cmd, &s.timeout, "timeout", 0, "give up on a Send after this long, and on the run with it")
+	flags.BoolVar(&s.json, "json", false, "print each document's outcome as JSON, in order")
+	for _, hook := range sendHooks {
+		s.hooks = append(s.hooks, hook(a, cmd))
+	}
+	return cmd
+}
+
+func (s *sendFlags) run(cmd *cobra.Command) error {
+	prepare, err := s.preparer(cmd)
+	if err != nil {
+		return err
+	}
+	h, cfg, settings, err := s.connection.open()
+	if err != nil {
+		return err
+	}
+	shaped := cmd.Flags().Changed("batch") || cmd.Flags().Changed("concurrency")
+	if !shaped && !setsProperty(cfg, shareKey) && usesAMQP(settings) {
+		cfg.Set(shareKey, "true")
+	}
+	conn, err := h.Connection(cfg)
+	if err != nil {
+		return err
+	}
+	s.app.promptFor(&s.input)
+
+	total := int64(-1)
+	if !s.lines && !s.jsonl {
+		total = int64(len(s.names()))
+	}
+	report := newOutcomeReport(s.app, s.json, total)
+	stream := sendStream{
+		input: &s.input, prepare: prepare, report: report.add,
+		limits:      batchLimits{documents: s.batch, bytes: batchBytes, onPause: s.mayWait()},
+		concurrency: s.concurrency, timeout: s.timeout,
+		send: func(ctx context.Context, messages []host.Message) ([]host.Result, error) {
+			return conn.Send(ctx, host.SendOptions{Mode: host.Mode(s.mode)}, messages...)
+		},
+	}
+	if s.mode == abi.ModeTransacted {
+		// The default batch is above what the core allows in a transaction, so longer
+		// input is refused rather than cut up.
+		stream.transacted, stream.limits = true, batchLimits{documents: s.batch}
+	}
+	return report.finish(stream.run(cmd.Context()))
+}
+
+// preparer joins what the flags and the hooks do to each document.
+func (s *sendFlags) preparer(cmd *cobra.Command) (preparer, error) {
+	if err := s.parse(); err != nil {
+		return nil, err
+	}
+	var priority *int
+	if cmd.Flags().Changed("priority") {
+		priority = &s.priority
+	}
+	var hooked []preparer
+	for _, start := range s.hooks {
+		if prepare, err := start(); err != nil {
+			return nil, err
+		} else if prepare != nil {
+			hooked = append(hooked, prepare)
+		}
+	}
+	to := s.destination()
+	switch {
+	case to == "" && !s.jsonl && len(hooked) == 0:
+		return nil, usagef("say where to send with --queue or --topic")
+	case s.keepBlank && !s.lines:
+		return nil, usagef("--keep-blank goes with --lines")
+	case s.priority < 0 || s.priority > 255:
+		return nil, usagef("--priority is from 0 to 255")
+	}
+	return func(m *host.Message) error {
+		s.apply(m)
+		m.Destination = cmp.Or(to, m.Destination)
+		m.ReplyTo = cmp.Or(s.replyTo, m.ReplyTo)
+		m.PartitionKey = cmp.Or(s.partitionKey, m.PartitionKey)
+		m.Priority = cmp.Or(priority, m.Priority)
+		for _, prepare := range hooked {
+			m.Properties = maps.Clone(m.Properties) // it may be the flags' own
+			if err := prepare(m); err != nil {
+				return err
+			}
+		}
+		return nil
+	}, nil
+}
+
+func setsProperty(cfg host.Config, name string) bool {
+	for key := range cfg.Properties {
+		if strings.EqualFold(strings.TrimSpace(key), name) {
+			return true
+		}
+	}
+	return false
+}
+
+func usesAMQP(s abi.Settings) bool {
+	return len(s.Hosts) > 0 && s.Hosts[0].Protocol == abi.ProtocolAMQP
+}
