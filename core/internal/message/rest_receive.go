@@ -2,7 +2,6 @@ package message
 
 import (
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -19,7 +18,6 @@ func FromREST(in *abi.FromRESTRequest) (abi.FromRESTResult, error) {
 	m := &r.Message
 	m.BodyLength = in.BodyLength
 	m.Text = !in.InvalidUTF8 && m.ContentEncoding == "" && isTextType(m.ContentType)
-	r.sortProperties()
 	r.Warnings = r.warnings
 	return r.FromRESTResult, nil
 }
@@ -29,6 +27,7 @@ type reading struct {
 	abi.FromRESTResult
 	request  *abi.FromRESTRequest
 	warnings warnings
+	named    map[string]bool
 }
 
 func (r *reading) header(name, value string) {
@@ -114,6 +113,15 @@ func (r *reading) property(name, value string) {
 		return
 	}
 	p := abi.Property{Name: r.spell(unescape(name))}
+	if r.named[p.Name] {
+		r.warnings.add(abi.CodeFieldNotCarried, abi.PropertyField(p.Name), "came more than once in a received message, and only the first is kept",
+			"Give the properties names that differ in more than letter case.")
+		return
+	}
+	if r.named == nil {
+		r.named = map[string]bool{}
+	}
+	r.named[p.Name] = true
 	text, restType := splitType(value)
 	p.Value = unescape(text)
 	if restType != "" && restType != "string" && restType != "wchar" {
@@ -136,7 +144,7 @@ func (r *reading) property(name, value string) {
 				"Check what the sender puts in it.")
 		}
 	}
-	if p.Name == partitionProperty && len(p.Value) <= maxPartitionKeyBytes && r.Message.PartitionKey == "" {
+	if p.Name == partitionProperty && len(p.Value) <= maxPartitionKeyBytes {
 		r.Message.PartitionKey = p.Value
 		if p.Type == "" && p.Value != "" {
 			return
@@ -178,17 +186,4 @@ func (r *reading) spell(name string) string {
 		}
 		return c
 	}, name)
-}
-
-// sortProperties also drops all but the first of each name.
-func (r *reading) sortProperties() {
-	m := &r.Message
-	slices.SortStableFunc(m.Properties, func(a, b abi.Property) int { return strings.Compare(a.Name, b.Name) })
-	m.Properties = slices.CompactFunc(m.Properties, func(a, b abi.Property) bool {
-		if a.Name == b.Name {
-			r.warnings.add(abi.CodeFieldNotCarried, abi.PropertyField(a.Name), "came more than once in a received message, and only the first is kept",
-				"Give the properties names that differ in more than letter case.")
-		}
-		return a.Name == b.Name
-	})
 }

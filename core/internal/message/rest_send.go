@@ -74,7 +74,11 @@ func ToREST(in *abi.ToRESTRequest) (abi.ToRESTResult, error) {
 // RESTReply is the operation that builds the response that carries a reply.
 func RESTReply(in *abi.RESTReplyRequest) (abi.RESTReply, error) {
 	m := &in.Reply
-	m.CorrelationID = cmp.Or(m.CorrelationID, in.CorrelationID, in.MessageID)
+	// The broker knows which request a response answers, so an ID that no header can
+	// hold need not make the request unanswerable.
+	if id := cmp.Or(in.CorrelationID, in.MessageID); m.CorrelationID == "" && HeaderFault(id, abi.MaxRESTIDBytes) == "" {
+		m.CorrelationID = id
+	}
 	if refusal := checkMessage(m); refusal != nil {
 		return abi.RESTReply{}, refusal
 	}
