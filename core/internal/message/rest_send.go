@@ -230,7 +230,9 @@ func (p *posting) headers(m *abi.Message) ([]abi.Pair, *abi.Error) {
 	}
 	p.warnNotCarried(m)
 	first := len(p.all)
-	p.all = h
+	if p.all = h; len(h) == first {
+		return nil, nil
+	}
 	return h[first:], nil
 }
 
