@@ -1,6 +1,7 @@
 package host
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -70,7 +71,7 @@ func parseConfig(text []byte) (Config, error) {
 // parseYAML returns the one document of text, or nil if it has none.
 func parseYAML(text []byte) (*yaml.Node, error) {
 	var root *yaml.Node
-	decoder := yaml.NewDecoder(strings.NewReader(string(text)))
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	for {
 		var document yaml.Node
 		switch err := decoder.Decode(&document); {
@@ -135,6 +136,9 @@ func (l *configLoader) eachPair(mapping *yaml.Node, depth int, visit pairVisitor
 		switch {
 		case key.Kind != yaml.ScalarNode:
 			return fmt.Errorf("line %d: a key must be text; put a value that starts with { in single quotes", key.Line)
+		case mapping.Style&yaml.FlowStyle != 0 && value.Tag == "!!null" && value.Value == "":
+			// Such a key is most likely the rest of a value, which may be a password.
+			return fmt.Errorf("line %d: a key between { and } has no value; put a value with a brace or a comma in single quotes, and a space after each colon", key.Line)
 		case key.Tag == "!!merge" && unalias(value).Kind == yaml.SequenceNode:
 			merged = append(merged, unalias(value).Content...)
 		case key.Tag == "!!merge":

@@ -3,12 +3,13 @@ package config
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/solconnect/solconnect/abi"
 )
 
-// maxPasswordBytes is Solace's limit. Other brokers take more.
-const maxPasswordBytes = 128
+// maxPasswordLength is Solace's limit. Other brokers take more.
+const maxPasswordLength = 128
 
 func (r *resolver) resolveAuth() {
 	scheme := r.custom(keyScheme)
@@ -46,7 +47,7 @@ func (r *resolver) resolveBasic(password, file *setting) {
 	default:
 		r.out.PasswordFile = file.text
 	}
-	if len(r.secrets.Password) > maxPasswordBytes {
+	if utf8.RuneCountInString(r.secrets.Password) > maxPasswordLength {
 		r.warn(password, abi.CodeConfigSuspect, "password is longer than the 128 characters that Solace allows",
 			"Check it. An OAuth token belongs in OAUTH2_ACCESS_TOKEN.")
 	}

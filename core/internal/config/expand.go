@@ -60,7 +60,12 @@ func isVariableName(name string) bool {
 }
 
 // expandQuietly is for values that count only towards the session key.
-func (r *resolver) expandQuietly(e *input) string { return strings.TrimSpace(r.substitute(e).text) }
+func (r *resolver) expandQuietly(e *input) string {
+	if x := r.substitute(e); len(x.unset) == 0 {
+		return strings.TrimSpace(x.text)
+	}
+	return e.Value
+}
 
 // expand replaces the variables in the entry of s, or reports why it cannot.
 func (r *resolver) expand(s *setting) bool {

@@ -63,6 +63,10 @@ func (r *resolver) readHostList(s *setting) []hostEntry {
 		}
 		return nil
 	}
+	if strings.Contains(s.text, "?") {
+		r.fail(s, abi.CodeConfigInvalidHost, "host has options after a ?", "Give them as settings of their own. "+hostFix)
+		return nil
+	}
 	var items []string
 	for item := range strings.SplitSeq(s.text, ",") {
 		if item = strings.TrimSpace(item); item == "" {
@@ -90,7 +94,9 @@ func (r *resolver) readHostList(s *setting) []hostEntry {
 // parseHost reads [scheme:[//]]host[:port].
 func parseHost(text string) (hostEntry, *hostFault) {
 	e := hostEntry{Host: abi.Host{Protocol: abi.ProtocolAMQP}, typed: text}
-	if suffix := strings.LastIndexByte(text, '%'); suffix > strings.IndexByte(text, ']') && (text[0] != '[' || strings.Contains(text, "]")) || strings.Contains(text, "%socks") || strings.Contains(text, "%http") {
+	// Between brackets, a % starts an IPv6 zone.
+	before, bracketed, _ := strings.Cut(text, "[")
+	if _, after, _ := strings.Cut(bracketed, "]"); strings.Contains(before+after, "%") {
 		return e, &hostFault{abi.CodeConfigUnsupported, "has a %proxy suffix (socks5 or httpc), which is not supported", proxyFix}
 	}
 	scheme, rest, hasScheme := strings.Cut(text, ":")

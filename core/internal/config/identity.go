@@ -26,7 +26,11 @@ func (r *resolver) connectionFields() []session.Field {
 	fields := []session.Field{keyField("host", hosts...)}
 	for i := range r.settings {
 		switch s := &r.settings[i]; {
-		case s.section == portal || s.section == tcp || s.key == "host" || s.kind == kindJSON:
+		case s.section == portal || s.section == tcp:
+		case s.opaque:
+			// A browser cannot know a variable's value, only whether it is the same one.
+			fields = append(fields, keyField(s.field(), "as typed", s.entry.Value))
+		case s.key == "host" || s.kind == kindJSON:
 		case s.given || s.section == topLevel:
 			fields = append(fields, keyField(s.field(), s.text))
 		}
@@ -41,22 +45,20 @@ func (r *resolver) connectionFields() []session.Field {
 	return fields
 }
 
-// credentialFields are what connections must agree on to share tokens.
+// credentialFields are what connections must agree on to share a token
+// refresher: what it asks for, when, and by which route.
 func (r *resolver) credentialFields() []session.Field {
 	o, s := r.out.Auth.OAuth, &r.secrets
 	if o == nil {
 		return nil
 	}
-	fields := []session.Field{keyField("grant", r.out.Auth.Source, o.Grant, o.TokenURL, o.ClientID, s.ClientSecret, o.Scope, o.Resource, o.Audience)}
-	switch o.Grant {
-	case grantRefresh, grantCode:
-		// A second refresher would replay a spent refresh token, upon which the
-		// provider may revoke them all. So nothing else may tell these apart.
-		return append(fields, keyField("refresh", s.RefreshToken, o.TokenFile))
-	case grantExternal:
+	fields := []session.Field{
+		keyField("grant", r.out.Auth.Source, o.Grant, o.TokenURL, o.ClientID, o.AuthStyle, o.Scope, o.Resource, o.Audience, o.TokenFile),
+		keyField("secrets", s.ClientSecret, s.AccessToken, s.RefreshToken),
+	}
+	if o.Grant == grantExternal {
 		fields = append(fields, keyField("token_source", r.in.TokenSource))
 	}
-	fields = append(fields, keyField("token", s.AccessToken, o.AuthStyle))
 	for _, group := range [][]*setting{r.givenIn(properties, groupRefresh), r.givenIn(properties, groupTLS), r.givenIn(container, "")} {
 		for _, given := range group {
 			if given.key != keyBrokerProxy {

@@ -36,8 +36,8 @@ func nearestSquashed(typed string, names []string) int {
 	typed = squash(typed)
 	best, limit := -1, min(1+len(typed)/5, 4)
 	for i, name := range names {
-		if d := distance(typed, name, limit); d <= limit {
-			best, limit = i, d-1
+		if d := distance(typed, name, limit); d < limit || d == limit && (best < 0 || strings.HasPrefix(name, typed)) {
+			best, limit = i, d
 		}
 	}
 	if best >= 0 || len(typed) < 4 {

@@ -9,7 +9,11 @@ import (
 // shownKey is as much of an unknown key as is safe to show: a line such as
 // "PASSWORD=abc: d" puts a secret in the key.
 func shownKey(key string) string {
-	end := strings.IndexFunc(key, func(c rune) bool { return !isLetter(c) && !isDigit(c) && !strings.ContainsRune("_-.", c) })
+	punctuation := "_-. ()"
+	if first, _, _ := strings.Cut(strings.ToLower(key), " "); strings.Contains(first, "pass") || strings.Contains(first, "secret") || strings.Contains(first, "token") {
+		punctuation = "_-."
+	}
+	end := strings.IndexFunc(key, func(c rune) bool { return !isLetter(c) && !isDigit(c) && !strings.ContainsRune(punctuation, c) })
 	switch {
 	case key == "":
 		return `""`
@@ -23,12 +27,12 @@ func shownKey(key string) string {
 
 // unknownKey reports an entry that names no setting of its section.
 func (r *resolver) unknownKey(section, key string, e input) {
-	if parent, _, nested := strings.Cut(key, "."); nested {
-		if s := r.find(section, parent); s != nil && s.kind != kindJSON {
-			if !s.opaque {
-				s.given = true
-				r.invalid(s, "takes text, not a mapping", "Put a value that starts with { in single quotes.")
-			}
+	for i, c := range key[:min(len(key), maxNameBytes)] {
+		if c != '.' {
+			continue
+		}
+		if s := r.find(section, key[:i]); s != nil && s.kind != kindJSON {
+			r.refuseMapping(s)
 			return
 		}
 	}
@@ -62,6 +66,14 @@ func (r *resolver) unknownKey(section, key string, e input) {
 		return
 	}
 	f.edit(edits)
+}
+
+// refuseMapping shows none of the mapping's keys: YAML makes one of "{secret}".
+func (r *resolver) refuseMapping(s *setting) {
+	if !s.opaque {
+		s.given = true
+		r.invalid(s, "takes text, not a mapping", "Put a value that starts with { in single quotes.")
+	}
 }
 
 func (r *resolver) nearestSetting(section, key string) *setting {
@@ -121,8 +133,7 @@ func (r *resolver) misplaced(section, key string, e input, home *setting) {
 func (r *resolver) unknownSection(typed string) {
 	name := strings.TrimSpace(typed)
 	if s := r.find(topLevel, name); s != nil {
-		s.given = true
-		r.invalid(s, "takes text, not a mapping", "Put a value that starts with { in single quotes.")
+		r.refuseMapping(s)
 		return
 	}
 	if home := r.findElsewhere(topLevel, name); home != nil {

@@ -113,13 +113,17 @@ func (r *resolver) parseSecret(s *setting, value string) {
 // parsePath takes both Unix and Windows paths, since the core cannot know where
 // it runs.
 func (r *resolver) parsePath(s *setting, path string) {
-	if len(path) > 5 && sameName(path[:5], "file:") {
+	isURL := len(path) > 5 && sameName(path[:5], "file:")
+	if isURL {
 		path = strings.TrimPrefix(path[5:], "//")
 		if strings.HasPrefix(path, "/") && hasDrive(path[1:]) {
 			path = path[1:]
 		}
 	}
 	switch {
+	case isURL && strings.Contains(path, "%"):
+		r.invalid(s, "is a file: URL with % escapes", "Write the plain path, without file:.")
+		return
 	case path == "" || strings.Contains(path, "://") || strings.HasPrefix(path, "classpath:") || strings.HasPrefix(path, "-----BEGIN"):
 		r.invalid(s, "is not the path of a file", "Save the contents in a file, and give its path.")
 		return
