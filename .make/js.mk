@@ -18,7 +18,11 @@ js-build: wasm $(JS)/node_modules/.package-lock.json ## Build the npm package in
 
 js-lint: js-build ## Check the JavaScript and TypeScript with Biome and tsc
 	$(JS_BIN)/biome ci --error-on-warnings
+	$(JS_BIN)/tsc -p examples/worker
+
+test-js: js-build build chromium ## Test the npm package and the Worker in Node, workerd and Chromium
+	cd $(JS) && node --test --test-reporter=spec --test-timeout=240000 test/*.test.js
 
 chromium: ## Install Debian's Chromium unless one is on PATH
-	@command -v chromium >/dev/null || { sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); \
+	@command -v "$${CHROMIUM:-chromium}" >/dev/null || { sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); \
 		$$sudo apt-get update -qq && $$sudo apt-get install -y -qq --no-install-recommends chromium; }

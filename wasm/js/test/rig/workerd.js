@@ -7,7 +7,7 @@ import workerd from "workerd";
 import { repo, scratch } from "./places.js";
 
 /** Bundles a Worker as Wrangler would, runs it in workerd until test t ends, and gives its URL. It can reach only loopback. */
-export async function startWorker(t, { source, compatibilityDate = "2024-09-02", vars = {} }) {
+export async function startWorker(t, { source, compatibilityDate = "2024-09-02", vars = {}, port = 0 }) {
   const dir = scratch();
   await build({
     ...source,
@@ -34,7 +34,7 @@ export async function startWorker(t, { source, compatibilityDate = "2024-09-02",
           compatibilityDate = "${compatibilityDate}",
           bindings = [${bindings}])),
         (name = "internet", network = (allow = ["local"]))],
-      sockets = [(name = "http", address = "127.0.0.1:0", http = (), service = "main")]);`,
+      sockets = [(name = "http", address = "127.0.0.1:${port}", http = (), service = "main")]);`,
   );
   const child = spawn(workerd.default, ["serve", "config.capnp", "--control-fd=3"], {
     cwd: dir,
