@@ -61,7 +61,9 @@ test("the Worker consumes from a delivery point, and its reply reaches the reque
   const broker = await startBroker(
     t,
     "--queue",
-    `hooks,subscribe=webhooks/>,deliver=http://solace:drop@127.0.0.1:${port}/deliveries`,
+    "hooks,subscribe=webhooks/>",
+    "--deliver",
+    `hooks=http://solace:drop@127.0.0.1:${port}/deliveries`,
   );
   const worker = await startExample(t, { SOLACE_HOST: broker.rest }, port);
   await webhook(worker, "stripe", { "Idempotency-Key": "k-2" });
