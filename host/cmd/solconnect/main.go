@@ -24,6 +24,7 @@ var verbs = []func(*app) *cobra.Command{
 	requestCommand,
 	replyCommand,
 	loginCommand,
+	portalCommand,
 	tcpCommand,
 	brokerCommand,
 	benchCommand,
