@@ -40,7 +40,7 @@ func Members(data []byte) ([]Member, error) {
 	if !utf8.Valid(data) {
 		return nil, errors.New("it is not valid UTF-8; save it as UTF-8")
 	}
-	if data = bytes.TrimSpace(data); len(data) == 0 || data[0] != '{' {
+	if data = bytes.Trim(data, " \t\r\n"); len(data) == 0 || data[0] != '{' {
 		return nil, errors.New("it does not start with {")
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
