@@ -131,9 +131,12 @@ func (c *Config) Set(key, value string) {
 func (c Config) request() abi.ResolveRequest {
 	r := abi.ResolveRequest{Expand: c.ExpandEnv, BaseDir: c.dir}
 	r.HomeDir, _ = os.UserHomeDir() // without one, ~ stays as it is
+	// An override counts while the fields still hold it.
+	held := map[abi.Entry]bool{}
 	add := func(e abi.Entry) {
-		e.Override = slices.Contains(c.overrides, e)
-		if e.Override || e.Value != "" || e.Section != "" {
+		if slices.Contains(c.overrides, e) {
+			held[e] = true
+		} else if e.Value != "" || e.Section != "" {
 			r.Entries = append(r.Entries, e)
 		}
 	}
@@ -148,6 +151,11 @@ func (c Config) request() abi.ResolveRequest {
 	r.Entries = append(r.Entries, c.unplaced...)
 	if c.ExpandEnv {
 		r.Variables = mentionedVariables(r.Entries)
+	}
+	for _, e := range c.overrides {
+		if e.Override = held[e]; e.Override {
+			r.Entries = append(r.Entries, e)
+		}
 	}
 	return r
 }

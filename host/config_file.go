@@ -2,12 +2,16 @@ package host
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -18,6 +22,8 @@ const (
 	maxConfigBytes = 1 << 20
 	// maxConfigDepth is far beyond any setting. It ends an alias that holds itself.
 	maxConfigDepth = 16
+	// maxConfigEntries is the most that the core could accept.
+	maxConfigEntries = 2000
 )
 
 // LoadConfig reads a connection file of at most 1 MiB, in YAML or JSON. Values
@@ -65,13 +71,16 @@ func parseConfig(text []byte) (Config, error) {
 	default:
 		err = fmt.Errorf("line %d: a connection file is a mapping, with lines such as \"host: amqps://broker.example\" (a colon and a space, not =)", root.Line)
 	}
-	return l.config, err
+	if err != nil {
+		return Config{}, err
+	}
+	return l.config, nil
 }
 
 // parseYAML returns the one document of text, or nil if it has none.
 func parseYAML(text []byte) (*yaml.Node, error) {
 	var root *yaml.Node
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	decoder := yaml.NewDecoder(bytes.NewReader(respellJSON(text)))
 	for {
 		var document yaml.Node
 		switch err := decoder.Decode(&document); {
@@ -81,7 +90,7 @@ func parseYAML(text []byte) (*yaml.Node, error) {
 			// The parser's one message that quotes the input, which may be a password.
 			return nil, errors.New("a value starts with *, which YAML reads as an alias; put the value in single quotes")
 		case err != nil:
-			return nil, fmt.Errorf("%w; indent with spaces, and put a value with special characters in single quotes", err)
+			return nil, fmt.Errorf("%w; %s", err, syntaxAdvice(err, text))
 		}
 		switch node := document.Content[0]; {
 		case node.Kind == yaml.ScalarNode && node.Value == "":
@@ -93,12 +102,40 @@ func parseYAML(text []byte) (*yaml.Node, error) {
 	}
 }
 
+// syntaxAdvice names the likely cause of a YAML error, which the parser's own
+// words seldom do.
+func syntaxAdvice(err error, text []byte) string {
+	switch {
+	case strings.Contains(err.Error(), "UTF-"):
+		return "save the file as UTF-8"
+	case bytes.HasPrefix(bytes.TrimSpace(text), []byte("```")):
+		return "remove the ``` lines of Markdown"
+	case bytes.Contains(text, []byte(":\u00a0")):
+		return "a colon is followed by a no-break space, as in text from a web page; type an ordinary one"
+	}
+	return "indent with spaces, start comments with #, and put a value with special characters in single quotes"
+}
+
+// respellJSON rewrites the strings of a JSON file, because the YAML parser lacks
+// two of JSON's escapes: \/ and surrogate pairs.
+func respellJSON(text []byte) []byte {
+	if !utf8.Valid(text) || !json.Valid(bytes.TrimPrefix(text, []byte("\ufeff"))) {
+		return text
+	}
+	return regexp.MustCompile(`"(?:[^"\\]|\\.)*"`).ReplaceAllFunc(text, func(literal []byte) []byte {
+		var value string
+		_ = json.Unmarshal(literal, &value) // the file is valid
+		return strconv.AppendQuote(nil, value)
+	})
+}
+
 // configLoader flattens a YAML document into a Config.
 type configLoader struct {
 	config Config
 	// budget is how much more text the document may unfold into. Aliases and
 	// long nested keys can make that far more than the file's size.
-	budget int
+	budget  int
+	entries int
 }
 
 func (l *configLoader) spend(n *yaml.Node, size, depth int) error {
@@ -172,7 +209,7 @@ func (l *configLoader) topLevel(key string, value *yaml.Node, depth int) error {
 	value = unalias(value)
 	section, known := l.config.section(key)
 	switch {
-	case value.Kind == yaml.MappingNode:
+	case value.Kind == yaml.MappingNode && strings.TrimSpace(key) != "":
 		if _, isField := l.config.field(key); isField {
 			return fmt.Errorf("line %d: %s takes text, not a mapping; put a value that starts with { in single quotes", value.Line, key)
 		}
@@ -202,6 +239,10 @@ func (l *configLoader) flatten(section, key string, value *yaml.Node, depth int)
 			return l.flatten(section, key+"."+name, value, depth)
 		})
 	case yaml.SequenceNode:
+		// A secret typed in brackets would otherwise lose them.
+		if name := strings.ToLower(key); strings.HasSuffix(name, "password") || strings.HasSuffix(name, "secret") {
+			return fmt.Errorf("line %d: a password or secret that starts with [ must be in single quotes", value.Line)
+		}
 		items = value.Content
 	}
 	texts := make([]string, len(items))
@@ -210,6 +251,9 @@ func (l *configLoader) flatten(section, key string, value *yaml.Node, depth int)
 		if texts[i], err = l.text(unalias(item)); err != nil {
 			return err
 		}
+	}
+	if l.entries++; l.entries > maxConfigEntries {
+		return fmt.Errorf("line %d: with any aliases unfolded, the file is over the limit of 1,000 properties and 1,000 other settings", value.Line)
 	}
 	l.place(abi.Entry{Section: section, Key: key, Value: strings.Join(texts, ",")})
 	return nil

@@ -117,7 +117,7 @@ func TestAHostAloneGetsTheDocumentedDefaults(t *testing.T) {
 }
 
 func TestEachCustomPropertyReachesItsSetting(t *testing.T) {
-	s := clean(t, "SHARE_PUBLISHER_SESSION=TRUE", "SHARED_PUBLISHER_SESSION_TTL_SECS=1800", " pub_ack_window_size = 50 ", "SUB_ACK_WINDOW_SIZE=7",
+	s := clean(t, "SHARE_PUBLISHER_SESSION=TRUE", "SHARED_PUBLISHER_SESSION_TTL_SECS=1800", " pub_ack_window_size = 50 ", "SUB_ACK_WINDOW_SIZE=7.0",
 		"ACK_TIMEOUT_MS=900", "ALLOW_NON_ATOMIC_TRANSACTED=true", "CLIENT_NAME=orders", "APPLICATION_DESCRIPTION=Order feed", "LOCALHOST=[::1]",
 		"AMQP_QUEUE_PREFIX=/queues/", "AMQP_TOPIC_PREFIX=", "GENERATE_SEND_TIMESTAMPS=true", "CALCULATE_MESSAGE_EXPIRATION=true")
 	equal(t, fmt.Sprintln(s.SharePublisherSession, s.SharedSessionTTLSecs, s.PubAckWindowSize, s.SubAckWindowSize, s.AckTimeoutMs,
@@ -133,7 +133,7 @@ func TestJCSMPsNamesForTheConnectionFieldsWork(t *testing.T) {
 }
 
 func TestATTLThatIsNotAPositiveIntegerIsIgnoredWithAWarning(t *testing.T) {
-	for _, ttl := range list("0", "-5", "1.5", "300s", "abc", "1e3", "0x10", "", "99999999999999999999") {
+	for _, ttl := range list("0", "-5", "1.5", "60.0", "300s", "abc", "1e3", "0x10", "", "99999999999999999999") {
 		out := resolve(t, keyShare+"=true", keyTTL+"="+ttl)
 		code := map[bool]string{true: "empty_value", false: "invalid_value"}[ttl == ""]
 		expect(t, out, "warning "+code+" properties."+keyTTL)

@@ -44,7 +44,7 @@ func table() []group {
 		{topLevel, "Connection", []property{
 			{key: "host", kind: kindList, help: "The broker, or up to 16 separated by commas and tried in order, each as scheme://host:port."},
 			{key: "vpn", aliases: "vpn_name,message_vpn,Message VPN Name", max: 32, preset: "default", help: "The Message VPN's name. It does not route: the port in host picks the VPN."},
-			{key: "username", aliases: "client_username,Client Username", max: 189, help: "The client username."},
+			{key: "username", aliases: "client_username,Client Username", max: 189, help: "The name with which the client logs in."},
 			{key: "password", kind: kindPassword, help: "The client username's password."},
 			{key: "password_file", kind: kindPath, help: "A file that holds the password. It is read again at each dial."},
 		}},

@@ -67,6 +67,9 @@ func (r *resolver) parseBool(s *setting, value string) {
 }
 
 func (r *resolver) parseInt(s *setting, value string) {
+	if !s.lenient {
+		value = strings.TrimSuffix(value, ".0") // as some JSON writers spell a whole number
+	}
 	n, err := strconv.ParseInt(value, 10, 64)
 	if err == nil && s.min <= n && n <= s.max {
 		s.text = strconv.FormatInt(n, 10)

@@ -1,0 +1,201 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+)
+
+func writeConfigText(t testing.TB, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "connection.yaml")
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func loadConfigText(t testing.TB, text string) Config {
+	t.Helper()
+	c, err := LoadConfig(writeConfigText(t, text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+func TestAConnectionFilesScalarsKeepTheTextThatWasTyped(t *testing.T) {
+	for _, typed := range []string{"0123", "0x1F", "1e3", "1.50", "1_000", "no", "True", "2026-01-01", "12:30", ".inf", "a#b", "p&ss!"} {
+		if got := loadConfigText(t, "password: "+typed).Password; got != typed {
+			t.Errorf("%s became %s", typed, got)
+		}
+	}
+}
+
+const plainConnectionFile = `host: amqps://a:1,amqps://b:2
+username: app
+password: "0/123"
+properties:
+  SHARE_PUBLISHER_SESSION: true
+  client_channel: '{"connectRetries": 3}'
+`
+
+var connectionFileForms = map[string]string{
+	"JSON":            `{"host":["amqps://a:1","amqps://b:2"],"vpn":null,"username":"app","password":"0\/123","tcp":null,"properties":{"SHARE_PUBLISHER_SESSION":true,"client_channel":{"connectRetries":3}}}`,
+	"JSON with tabs":  "{\n\t\"host\": \"amqps://a:1,amqps://b:2\",\n\t\"username\": \"app\", \"password\": \"0/123\",\n\t\"properties\": {\n\t\t\"SHARE_PUBLISHER_SESSION\": true,\n\t\t\"client_channel.connectRetries\": 3\n\t}\n}\n",
+	"Notepad's":       "\ufeff" + strings.ReplaceAll(plainConnectionFile, "\n", " \r\n\r\n"),
+	"PowerShell's":    "\xff\xfe" + strings.Join(strings.Split(plainConnectionFile, ""), "\x00") + "\x00",
+	"between markers": "---\n# a comment\n" + plainConnectionFile + "---\n",
+	"capitals":        strings.NewReplacer("host", "Host ", "properties", "PROPERTIES", "username", "Client Username").Replace(plainConnectionFile),
+	"lists and merges": `host:
+  - amqps://a:1
+  - amqps://b:2
+<<: [{username: app}, {username: other, password: 0/123}]
+properties:
+  <<: {share_publisher_session: false, client_channel: {connectRetries: 3}}
+  SHARE_PUBLISHER_SESSION: true
+`,
+}
+
+func TestAConnectionFileMeansTheSameHoweverItIsSaved(t *testing.T) {
+	want := resolveCleanConfig(t, loadConfigText(t, plainConnectionFile))
+	for name, text := range connectionFileForms {
+		t.Run(name, func(t *testing.T) {
+			if got := resolveCleanConfig(t, loadConfigText(t, text)); !reflect.DeepEqual(got, want) {
+				t.Errorf("got  %+v\nwant %+v", got, want)
+			}
+		})
+	}
+}
+
+func TestAJSONConnectionFileMayUseEveryEscapeOfJSON(t *testing.T) {
+	if got, want := loadConfigText(t, "\ufeff"+`{"password": "\ud83d\ude00\u00e9\/\\/\"\t"}`).Password, "😀é/\\/\"\t"; got != want {
+		t.Errorf("the password is %q, want %q", got, want)
+	}
+}
+
+func TestUnknownAndRepeatedKeysOfAConnectionFileAreReported(t *testing.T) {
+	for text, want := range map[string]string{
+		"host: b":                                 "duplicate_key host",
+		"pasword: x":                              "unknown_key pasword",
+		"propertes: {A: 1}":                       "unknown_key propertes",
+		"tcp: {port: 1, port: 2}":                 "duplicate_key tcp.port",
+		"tcp: {port: 1}\nTCP: {port: 2}":          "duplicate_key tcp.port",
+		"properties:\nCLIENT_NAME: x":             "misplaced_key CLIENT_NAME",
+		"properties:\n\u00a0\u00a0CLIENT_NAME: x": "misplaced_key CLIENT_NAME",
+		"'': {vpn: x}":                            "unknown_key .vpn",
+	} {
+		found := resolveConfig(t, loadConfigText(t, "host: a:1\n"+text)).Report.Diagnostics
+		if len(found) != 1 || found[0].Code+" "+found[0].Field != want {
+			t.Errorf("%q gives %+v, want %s", text, found, want)
+		}
+	}
+}
+
+func TestRelativePathsInAConnectionFileStartFromItsDirectory(t *testing.T) {
+	path := writeConfigText(t, "host: a\nusername: u\npassword_file: secrets/password")
+	t.Chdir(filepath.Dir(filepath.Dir(path)))
+	c, err := LoadConfig(filepath.Join(filepath.Base(filepath.Dir(path)), filepath.Base(path)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Chdir(t.TempDir())
+	got, want := resolveCleanConfig(t, c).Report.Settings.PasswordFile, filepath.Join(filepath.Dir(path), "secrets", "password")
+	if filepath.Clean(got) != want {
+		t.Errorf("the path is %s, want %s", got, want)
+	}
+}
+
+// aliasBomb doubles what its first line holds forty times.
+func aliasBomb(first, doubled string) string {
+	text := "a0: &a0 " + first + "\n"
+	for i := range 40 {
+		text += fmt.Sprintf("a%d: &a%[1]d %s\n", i+1, strings.ReplaceAll(doubled, "X", fmt.Sprint("*a", i)))
+	}
+	return text
+}
+
+var unreadableConnectionFiles = map[string]string{
+	"password: *zq7marker":                      "single quotes",
+	"password: &zq7marker":                      "single quotes",
+	"password: !zq7marker":                      "single quotes",
+	"password: !zq7marker x":                    "single quotes",
+	"password: @zq7marker":                      "single quotes",
+	"password: {zq7marker}":                     "single quotes",
+	"password: [zq7marker]":                     "single quotes",
+	"password: {{zq7marker}}":                   "single quotes",
+	"password: \"\\zq7marker\"":                 "single quotes",
+	"password: a: zq7marker":                    "single quotes",
+	"oauth: {client_secret: a,zq7marker}":       "single quotes",
+	"oauth: {client_secret: ${zq7marker}}":      "single quotes",
+	"oauth:\n  client_secrt: {zq7marker}":       "line 2",
+	"host: a\n\tpassword: zq7marker":            "indent with spaces",
+	"host=a\npassword=zq7marker":                "a colon and a space",
+	"password: zq7marker\xe9\n":                 "UTF-8",
+	"properties:\n  - PASSWORD: zq7marker":      "properties must be a mapping",
+	"```yaml\nhost: a\n```":                     "Markdown",
+	"host:\u00a0a\nvpn: b":                      "no-break space",
+	"host: [[a]]":                               "plain values",
+	"host: a\n---\nhost: b":                     "second YAML document",
+	"<<: zq7marker":                             "merges only mappings",
+	"a: &a {b: *a}":                             "limit",
+	"a: &a {<<: *a}":                            "limit",
+	aliasBomb("[x]", "[X, X]"):                  "plain values",
+	aliasBomb("{k: v}", "{l: X, r: X}"):         "limit",
+	aliasBomb("{}", "{<<: [X, X, X, X, X, X]}"): "limit",
+	"a: &a " + strings.Repeat("x", 1<<16) + "\nb: [" + strings.Repeat("*a,", 1000) + "]": "limit of 2 MiB",
+	strings.Repeat("a: 1\n", 2001): "limit of 1,000",
+}
+
+func TestAnUnreadableConnectionFileGetsAnErrorThatSaysWhyAndShowsNoSecret(t *testing.T) {
+	for text, want := range unreadableConnectionFiles {
+		path := writeConfigText(t, text)
+		_, err := LoadConfig(path)
+		if got := fmt.Sprint(err); !strings.Contains(got, want) || !strings.Contains(got, path) || strings.Contains(got, "zq7") {
+			t.Errorf("%.60q gives %v, want %s", text, err, want)
+		}
+	}
+	if _, err := LoadConfig(filepath.Join(t.TempDir(), "absent")); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("a missing file gives %v", err)
+	}
+}
+
+func TestAConnectionFileMayReachEachLimitButNotPassIt(t *testing.T) {
+	full := "host: a\n#" + strings.Repeat("x", 1<<20-9)
+	resolveCleanConfig(t, loadConfigText(t, full))
+	if _, err := LoadConfig(writeConfigText(t, full+"x")); err == nil || !strings.Contains(err.Error(), "limit of 1 MiB") {
+		t.Errorf("one byte more gives %v", err)
+	}
+	crowded := "host: a\n" + strings.Repeat("vpn: default\n", 999) + "properties:\n" + strings.Repeat("  CLIENT_NAME: x\n", 1000)
+	if report := resolveConfig(t, loadConfigText(t, crowded)).Report; !report.Valid {
+		t.Errorf("1,000 properties and 1,000 other settings give %+v", report.Diagnostics[0])
+	}
+	nested := func(levels int) string { return strings.Repeat("{a: ", levels) + "1" + strings.Repeat("}", levels) }
+	loadConfigText(t, nested(16))
+	if _, err := LoadConfig(writeConfigText(t, nested(17))); err == nil || !strings.Contains(err.Error(), "limit of 16") {
+		t.Errorf("17 levels give %v", err)
+	}
+}
+
+func FuzzAnyConnectionFileLoadsAndResolvesOrIsRefused(f *testing.F) {
+	for _, text := range connectionFileForms {
+		f.Add(text)
+	}
+	for text := range unreadableConnectionFiles {
+		f.Add(text[:min(len(text), 200)])
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		c, err := parseConfig([]byte(text))
+		if err != nil {
+			return
+		}
+		if report := resolveConfig(t, c).Report; !report.Valid && len(report.Diagnostics) == 0 {
+			t.Error("invalid, with no diagnostic")
+		}
+	})
+}
