@@ -25,9 +25,9 @@ export async function exchange<T>(
   e: Exchange,
   read: (response: Response) => Promise<T>,
 ): Promise<T | Failure> {
+  const { host } = new URL(e.url);
   const controller = new AbortController();
   const callOff = after(e.timeoutMs, e.signal, () => controller.abort());
-  const { host } = new URL(e.url);
   try {
     const init = { method: e.method, headers: toHeaders(e.headers), body: e.body ?? null, signal: controller.signal };
     return await read(await fetch(e.url, { ...init, redirect: "manual" }));

@@ -108,10 +108,7 @@ export class Publisher {
         documents: messages.length,
         allow_non_atomic_transacted,
       });
-      const idPrefix = `ID:${crypto
-        .getRandomValues(new BigUint64Array(2))
-        .reduce((a, b) => (a << 64n) | b)
-        .toString(36)}-`;
+      const idPrefix = `ID:${crypto.getRandomValues(new BigUint64Array(2)).join("-")}-`;
       documents = Array.from(messages, (message, i) => this.#map(message, run, idPrefix, i));
       stop = plan.strict ? heldBack(documents.find((d) => d.result.error)?.result.error) : undefined;
       for (const document of documents) stop ??= await this.#deliver(document, run);
@@ -199,7 +196,7 @@ export class Publisher {
   ): Promise<Args<"rest_step"> & { body?: Bytes }> {
     const { hosts, auth, username, description, channel, ack_timeout_ms } = this.#settings;
     const { host, port, tls, hint } = hosts[run.state.host ?? 0] as abi.Host;
-    const origin = `${tls ? "https" : "http"}://${host.includes(":") ? `[${host}]` : host}:${port}`;
+    const { origin } = new URL(`${tls ? "https" : "http"}://${host.includes(":") ? `[${host}]` : host}:${port}`);
     const login = this.#engine.call("rest_login", {
       source: auth.source,
       username,

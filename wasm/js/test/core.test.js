@@ -57,12 +57,12 @@ test("lists, Maps, empty values and the rows of a form mean what the file does",
 });
 
 test("what is not a configuration is refused with the cause", () => {
-  const loop = {};
-  loop.again = loop;
+  const nest = (levels) => (levels ? { key: nest(levels - 1) } : "value");
   assert.throws(() => core.validate("host: broker.example"), /parse YAML or JSON text first/);
   assert.throws(() => core.validate(undefined), /a configuration is an object/);
   assert.throws(() => core.validate({ host: [{ name: "a" }] }), /list host must be text/);
-  assert.throws(() => core.validate({ properties: loop }), /limit of 16/);
+  assert.doesNotThrow(() => core.validate({ properties: nest(15) }));
+  assert.throws(() => core.validate({ properties: nest(16) }), /limit of 16/);
 });
 
 test("variables come from process.env or from env, and an unset one is an error", (t) => {

@@ -7,6 +7,7 @@ import { gzipSync } from "node:zlib";
 import { build, createServer, preview } from "vite";
 import { newPage } from "./rig/chromium.js";
 import { solconnect } from "./rig/command.js";
+import { serve } from "./rig/http.js";
 import { repo, scratch } from "./rig/places.js";
 
 const root = scratch();
@@ -14,7 +15,7 @@ const run = (program, ...args) => execFileSync(program, args, { cwd: root, encod
 const write = (name, text) => writeFileSync(join(root, name), text);
 
 write("package.json", '{"type": "module"}');
-const [packed] = Object.values(JSON.parse(run("npm", "pack", "--json", repo("wasm/js"))));
+const [packed] = Object.values(JSON.parse(run("npm", "pack", "--ignore-scripts", "--json", repo("wasm/js"))));
 run("npm", "install", "--offline", "--no-audit", "--no-fund", `./${packed.filename}`);
 
 const program = `import { load } from "solconnect";
@@ -93,4 +94,24 @@ test("the installed package runs under Vite, served and built, where an unset va
     const failed = page.waitForEvent("pageerror").then(assert.fail, () => {});
     assert.equal(await Promise.race([page.locator("p:not(:empty)").textContent(), failed]), "5671 warning");
   }
+});
+
+test("the installed package runs in a page with no bundler, under a strict content security policy", async (t) => {
+  const types = { "/index.js": "text/javascript", "/solconnect.wasm": "application/wasm" };
+  const { url } = await serve(t, (response, request) => {
+    const type = types[request.url];
+    response.writeHead(200, {
+      "Content-Type": type ?? "text/html",
+      "Content-Security-Policy": "default-src 'self' 'wasm-unsafe-eval'",
+    });
+    response.end(type && readFileSync(join(root, "node_modules/solconnect/dist", request.url)));
+  });
+  const page = await newPage(t);
+  await page.goto(url);
+  const outcome = await page.evaluate(async () => {
+    const core = await (await import("/index.js")).load();
+    const [result] = await core.publisher({ host: location.origin }).send({ body: "x" }, { to: "queue://q" });
+    return result.outcome;
+  });
+  assert.equal(outcome, "accepted");
 });
