@@ -1,0 +1,15 @@
+BROWSER_PAGE := examples/browser
+
+.PHONY: browser browser-build test-browser
+
+$(BROWSER_PAGE)/node_modules/.package-lock.json: $(BROWSER_PAGE)/package-lock.json
+	cd $(BROWSER_PAGE) && npm ci --ignore-scripts --no-audit --no-fund
+
+browser-build: js-build $(BROWSER_PAGE)/node_modules/.package-lock.json ## Build the validator page into examples/browser/dist
+	cd $(BROWSER_PAGE) && npm run --silent build
+
+browser: browser-build ## Serve the validator page on loopback
+	cd $(BROWSER_PAGE) && npm run --silent serve
+
+test-browser: browser-build build chromium ## Drive the validator page in Chromium
+	cd $(BROWSER_PAGE) && npm test --silent

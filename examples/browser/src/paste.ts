@@ -1,0 +1,68 @@
+import type { Entry } from "solconnect";
+import type { Catalog, Name } from "./catalog.ts";
+import { connectionTab } from "./layout.ts";
+import { readConnectionFile } from "./read-file.ts";
+
+const maxBytes = 1 << 20;
+// Twice what the core takes, so that it has its say first. Far more rows would freeze the page.
+const maxEntries = 2000;
+
+/**
+ * Reads a connection file, or lines that each have a key and a value with = or a tab between. A line's key belongs to
+ * `table` unless it is known elsewhere. Errors name the line and never quote it.
+ */
+export function readPasted(catalog: Catalog, text: string, table = "properties"): Entry[] {
+  if (new Blob([text]).size > maxBytes) throw new Error("the text is over the limit of 1 MiB");
+  const lines = text.replace(/^\uFEFF/, "").split(/\r\n|\r|\n/);
+  const first = lines.find((line) => !isBlank(line))?.trim() ?? "";
+  const isFile = /^(\{|---|%YAML|[^=\t]*?:(\s|$))/.test(first);
+  const entries = isFile ? readConnectionFile(lines.join("\n")) : readLines(catalog, lines, table);
+  if (entries.length === 0) throw new Error("the text holds no settings");
+  if (entries.length > maxEntries) throw new Error("the text is over the limit of 2,000 settings");
+  return entries;
+}
+
+function isBlank(line: string): boolean {
+  return /^(#|\/\/|$)/.test(line.trim());
+}
+
+function isHeading(key: string, value: string): boolean {
+  return /^(key|name|property)$/i.test(key) && /^value$/i.test(value.trim());
+}
+
+function readLines(catalog: Catalog, lines: string[], table: string): Entry[] {
+  return lines.flatMap((line, index) => {
+    if (isBlank(line)) return [];
+    const [key, value] = cutLine(line.trimStart(), index + 1);
+    return isHeading(key, value) ? [] : [{ ...place(catalog, key, table), value }];
+  });
+}
+
+function cutLine(line: string, number: number): [key: string, value: string] {
+  const at = line.search(/[=\t]/);
+  if (at < 1) throw new Error(`line ${number} is not KEY=VALUE, nor a key and a value with a tab between`);
+  const key = line.slice(0, at).trim();
+  const rest = line.slice(at).trimStart();
+  if (rest.startsWith("=")) return [key.replace(/^export\s+/, ""), unquote(rest.slice(1).trim())];
+
+  // Boomi's table has controls after the value, which a copy may bring along as words.
+  const [value = "", ...others] = line.slice(at + 1).split("\t");
+  if (!isHeading(key, value) && others.some((cell) => !/^(encrypt(ed)?|remove|delete|)$/i.test(cell.trim())))
+    throw new Error(`line ${number} has more than two columns; copy only the keys and the values`);
+  // A spreadsheet quotes a cell that holds quotes, and doubles those.
+  const cell = value.trim();
+  return [key, /^".*"$/.test(cell) ? cell.slice(1, -1).replaceAll('""', '"') : cell];
+}
+
+function unquote(value: string): string {
+  return /^(".*"|'.*')$/.test(value) ? value.slice(1, -1) : value;
+}
+
+function place(catalog: Catalog, key: string, table: string): Name {
+  const labelled = connectionTab.find((field) => field.label.toLowerCase() === key.toLowerCase());
+  if (labelled) return { section: labelled.section, key: labelled.key };
+  const name = catalog.split(key);
+  if (name.section || catalog.find(name)) return name;
+  const home = [table, "properties", "container_properties", "tcp"].find((section) => catalog.find({ section, key }));
+  return { section: home ?? table, key };
+}
