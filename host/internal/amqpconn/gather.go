@@ -75,16 +75,13 @@ func (g *gatherer) note(frame []byte) {
 	if len(frame) <= frameHeaderBytes {
 		return
 	}
-	code, list := value(frame[frameHeaderBytes:]).described()
-	_, members := list.items()
-	first, members, _ := cut(members)
-	switch {
-	case code == codeTransfer:
-		if id, _, _ := cut(members); !id.null() {
-			g.deliveries.Store(id.uint() + 1)
-		}
-	case code == codeEnd && !first.null():
-		g.wire.end(violation("%v", first.refusal()))
+	performative, _, _ := cut(frame[frameHeaderBytes:])
+	var f fields
+	switch code := f.read(performative); {
+	case code == codeTransfer && !f[1].null():
+		g.deliveries.Store(f[1].uint() + 1)
+	case code == codeEnd && !f[0].null():
+		g.wire.end(violation("%v", f[0].refusal()))
 	}
 }
 

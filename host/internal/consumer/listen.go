@@ -49,7 +49,7 @@ func (c *Consumer) Listen(ctx, handlerCtx context.Context) error {
 		c.stopAlarm()
 	}
 	if f != nil {
-		if err := f.leave(); err != nil && f.progress {
+		if err := f.leave(); err != nil && c.Status.Snapshot().Acknowledged > 0 {
 			return unconfirmed(err)
 		}
 	}

@@ -281,6 +281,9 @@ func (l *line) Settled(first, last uint32, v amqpconn.Verdict) {
 		if l.progress = true; d.expired {
 			l.expired--
 		}
+		if d == l.sending {
+			l.sending = nil // the answer overtook go-amqp's return
+		}
 		switch {
 		case v.Accepted:
 			l.report(d, abi.OutcomeAccepted, nil)
@@ -317,4 +320,11 @@ func (l *line) end() (progress bool) {
 	})
 	l.requeue(docs, abi.FateConnectionLost, l.conn.Err())
 	return l.progress
+}
+
+// close follows end. A broker's only way to refuse a Direct document is to close
+// its link, and that may come as late as the answer to our own close.
+func (l *line) close() {
+	_ = l.conn.Close() // the monitor reports a close that was not confirmed
+	l.reap()
 }

@@ -110,7 +110,7 @@ func (p *Publisher) pump() error {
 		progress := l.end()
 		switch {
 		case p.life.Err() != nil:
-			_ = conn.Close() // the monitor reports a close that was not confirmed
+			l.close()
 			if successor != nil {
 				_ = successor.Close()
 			}

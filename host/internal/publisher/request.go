@@ -187,7 +187,7 @@ func (l *line) retire() {
 		return l.inbox != nil && l.inbox.expected > 0 && l.conn.Err() == nil && l.life.Err() == nil
 	}
 	if !expecting() {
-		_ = l.conn.Close() // the monitor reports a close that was not confirmed
+		l.close()
 		return
 	}
 	l.lingering.Go(func() {
@@ -198,6 +198,6 @@ func (l *line) retire() {
 			case <-l.life.Done():
 			}
 		}
-		_ = l.conn.Close()
+		l.close()
 	})
 }

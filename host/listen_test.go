@@ -1,0 +1,297 @@
+package host_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/solconnect/solconnect/host"
+	"github.com/solconnect/solconnect/host/devbroker"
+)
+
+// listener is a running Listen.
+type listener struct {
+	*rig
+	// batches has the bodies of each batch, joined by spaces, as its handler starts.
+	batches chan string
+	cancel  context.CancelFunc
+	wait    func() error
+}
+
+// listen starts a Listen, and returns once it has attached. A nil handler succeeds.
+func (r *rig) listen(c *host.Connection, o host.ListenOptions, handle host.Handler) *listener {
+	r.t.Helper()
+	ctx, cancel := context.WithCancel(context.Background())
+	l := &listener{rig: r, batches: make(chan string, 10_000), cancel: cancel}
+	attached := len(r.seen(host.EventListening))
+	l.wait = inBackground(r.t, func() error {
+		return c.Listen(ctx, o, func(ctx context.Context, batch []*host.Delivery) error {
+			l.batches <- strings.Join(bodiesOf(batch), " ")
+			if handle == nil {
+				return nil
+			}
+			return handle(ctx, batch)
+		})
+	})
+	r.t.Cleanup(cancel)
+	r.awaitEvents(host.EventListening, attached+1)
+	return l
+}
+
+func (l *listener) expect(batches ...string) {
+	l.t.Helper()
+	for _, want := range batches {
+		same(l.t, "batch", next(l.t, l.batches), want)
+	}
+}
+
+// stop ends the Listen, and expects that it handled nothing more.
+func (l *listener) stop() {
+	l.t.Helper()
+	l.cancel()
+	same(l.t, "error of Listen", l.wait(), nil)
+	same(l.t, "further batches", len(l.batches), 0)
+}
+
+func (l *listener) stats() host.ListenerStats { return l.host.Stats().Listeners[0] }
+
+// until is a handler that succeeds once it can receive from gate.
+func until(gate <-chan struct{}) host.Handler {
+	return func(ctx context.Context, _ []*host.Delivery) error {
+		select {
+		case <-gate:
+			return nil
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+var onQ = host.ListenOptions{Queue: "q"}
+
+func TestListenHandlesAQueueInOrderAndAcknowledgesOnSuccess(t *testing.T) {
+	r := newRig(t, devbroker.Config{})
+	r.fill(queueQ, 2000)
+	l := r.listen(r.connect(), host.ListenOptions{Name: "orders", Queue: "q"}, nil)
+	l.expect(numbers(0, 2000)...)
+	r.awaitDepth("q", 0)
+	eventually(t, "the count", func() bool { return l.stats().Acknowledged == 2000 })
+	same(t, "stats", l.stats(), host.ListenerStats{Name: "orders", State: host.ListenerListening, LastMessageAt: r.clock.Now(), Received: 2000, Acknowledged: 2000})
+	l.stop()
+	same(t, "listeners afterwards", len(r.host.Stats().Listeners), 0)
+}
+
+func TestABatchGoesWhenFullOrAtItsTimeout(t *testing.T) {
+	r := newRig(t, devbroker.Config{})
+	r.fill(queueQ, 7)
+	l := r.listen(r.connect(), host.ListenOptions{Queue: "q", BatchSize: 3, BatchTimeout: time.Minute}, nil)
+	l.expect("0 1 2", "3 4 5")
+	eventually(t, "the batch's timer", func() bool { return r.broker.Depth("q") == 1 && r.clock.Timers() == 1 })
+	r.clock.Advance(time.Minute - time.Millisecond)
+	same(t, "timers", r.clock.Timers(), 1)
+	r.advanceUntil(time.Millisecond, "the short batch", func() bool { return len(l.batches) > 0 })
+	l.expect("6")
+	l.stop()
+}
+
+func TestBatchesLargerThanTheWindowStillFill(t *testing.T) {
+	r := newRig(t, devbroker.Config{})
+	r.fill(queueQ, 3000)
+	l := r.listen(r.connect("SUB_ACK_WINDOW_SIZE", "2"), host.ListenOptions{Queue: "q", BatchSize: 1000}, nil)
+	l.expect(strings.Join(numbers(0, 1000), " "), strings.Join(numbers(1000, 2000), " "), strings.Join(numbers(2000, 3000), " "))
+	l.stop()
+}
+
+func TestConcurrencyAndUnsettledMessagesAreBoundedBehindASlowHandler(t *testing.T) {
+	r := newRig(t, devbroker.Config{})
+	r.fill(queueQ, 500)
+	gate := make(chan struct{})
+	var running, most, unsettled atomic.Int64
+	l := r.listen(r.connect("SUB_ACK_WINDOW_SIZE", "20"), host.ListenOptions{Queue: "q", Concurrency: 3}, func(ctx context.Context, batch []*host.Delivery) error {
+		defer running.Add(-1)
+		if running.Add(1) > 3 {
+			most.Store(running.Load())
+		}
+		if n := r.broker.Stats().Queues["q"].Unsettled; n > 20 {
+			unsettled.Store(int64(n))
+		}
+		return until(gate)(ctx, batch)
+	})
+	eventually(t, "three handlers", func() bool { return running.Load() == 3 && r.broker.Stats().Deliveries == 20 })
+	close(gate)
+	r.awaitDepth("q", 0)
+	same(t, "excess handlers and messages", [2]int64{most.Load(), unsettled.Load()}, [2]int64{})
+	same(t, "batches", len(l.batches), 500)
+}
+
+func TestAMessageIsAcknowledgedOnPickupOrEarlyWhateverTheHandlerReturns(t *testing.T) {
+	for _, onPickup := range []bool{true, false} {
+		r := newRig(t, devbroker.Config{})
+		r.fill(queueQ, 1)
+		gate := make(chan struct{})
+		l := r.listen(r.connect(), host.ListenOptions{Queue: "q", AckOnPickup: onPickup, RetryDelay: -1}, func(ctx context.Context, batch []*host.Delivery) error {
+			if !onPickup {
+				_ = batch[0].Ack()
+			}
+			return errors.Join(until(gate)(ctx, batch), errors.New("too late"))
+		})
+		l.expect("0")
+		r.awaitDepth("q", 0)
+		close(gate)
+		eventually(t, "the error", func() bool { return l.stats().LastError == "too late" })
+		l.stop()
+	}
+}
+
+func TestAFailureOrAPanicIsRetriedAfterTheDelayUntilAttemptsRunOut(t *testing.T) {
+	r := newRig(t, devbroker.Config{Queues: []devbroker.Queue{{Name: "#DEAD_MSG_QUEUE"}}})
+	r.fill(queueQ, 1)
+	l := r.listen(r.connect(), host.ListenOptions{Queue: "q", MaxAttempts: 4}, func(_ context.Context, batch []*host.Delivery) error {
+		switch batch[0].Redeliveries {
+		case 0:
+			panic("a bug")
+		case 1:
+			return batch[0].Retry()
+		}
+		return errors.New("no")
+	})
+	for attempt := 1; attempt < 4; attempt++ {
+		l.expect("0")
+		eventually(t, "the retry's timer", func() bool { return r.clock.Timers() == 1 })
+		r.clock.Advance(999 * time.Millisecond)
+		same(t, "retries before the default second is up", l.stats().Retried, int64(attempt-1))
+		r.clock.Advance(time.Millisecond)
+	}
+	l.expect("0")
+	r.awaitDepth("#DEAD_MSG_QUEUE", 1)
+	l.stop()
+	mentions(t, errors.New(r.logged()), "a bug", "used up its attempts")
+}
+
+func TestDiscardAndRetryAreSeparateOutcomesWithinABatch(t *testing.T) {
+	r := newRig(t, devbroker.Config{Queues: []devbroker.Queue{{Name: "#DEAD_MSG_QUEUE"}}})
+	r.fill(queueQ, 3)
+	l := r.listen(r.connect(), host.ListenOptions{Queue: "q", BatchSize: 3, RetryDelay: time.Hour}, func(_ context.Context, batch []*host.Delivery) error {
+		return errors.Join(batch[0].Discard(), batch[1].Retry())
+	})
+	l.expect("0 1 2")
+	l.stop()
+	sameList(t, "dead", r.bodies("#DEAD_MSG_QUEUE"), []string{"0"})
+	sameList(t, "left", r.bodies("q"), []string{"1"})
+	same(t, "timers left", r.clock.Timers(), 0)
+}
+
+func TestShutdownStopsIntakeAndFinishesTheWorkInHand(t *testing.T) {
+	r := newRig(t, devbroker.Config{})
+	r.fill(queueQ, 1000)
+	gate := make(chan struct{})
+	l := r.listen(r.connect(), onQ, until(gate))
+	l.expect("0")
+	l.cancel()
+	eventually(t, "the state", func() bool { return l.stats().State == host.ListenerStopping })
+	close(gate)
+	l.stop()
+	sameList(t, "left", r.bodies("q"), numbers(1, 1000))
+}
+
+func TestClosingTheHostCancelsHandlersAndKeepsTheirMessages(t *testing.T) {
+	r := newRig(t, devbroker.Config{})
+	r.fill(queueQ, 2)
+	l := r.listen(r.connect(), onQ, until(nil))
+	l.expect("0")
+	same(t, "error of Close", r.host.Close(), nil)
+	same(t, "error of Listen", l.wait(), host.ErrClosed)
+	same(t, "depth", r.broker.Depth("q"), 2)
+}
+
+func TestALimitTakesExactlyThatMany(t *testing.T) {
+	r := newRig(t, devbroker.Config{})
+	r.fill(queueQ, 10)
+	l := r.listen(r.connect(), host.ListenOptions{Queue: "q", BatchSize: 2, Limit: 5}, nil)
+	same(t, "error", l.wait(), nil)
+	l.expect("0 1", "2 3", "4")
+	same(t, "deliveries", r.broker.Stats().Deliveries, 5)
+	sameList(t, "left", r.bodies("q"), numbers(5, 10))
+}
+
+func TestATopicListenerKeepsWhatItHasReceivedAndReportsTheGap(t *testing.T) {
+	r := newRig(t, devbroker.Config{})
+	l := r.listen(r.connect(), host.ListenOptions{Topics: []string{"a/>", "b/*"}, BatchSize: 2}, nil)
+	r.fill("topic://c/1", 1)
+	r.fill("topic://a/1/2", 3)
+	l.expect("0 1")
+	eventually(t, "the third delivery", func() bool { return r.broker.Stats().Deliveries == 3 && l.stats().Acknowledged == 2 })
+	r.get(r.connect(), host.GetOptions{Queue: r.filled("other")}) // time for it to cross the socket
+	r.broker.DropConnections()
+	r.awaitEvents(host.EventGap, 1)
+	mentions(t, r.seen(host.EventGap)[0].Err, "temporary topic endpoint was lost")
+	same(t, "gaps", l.stats().Gaps, 1)
+	r.fill("topic://b/1", 1)
+	l.expect("2 0")
+	l.stop()
+}
+
+// filled makes a queue with one message on it.
+func (r *rig) filled(queue string) string {
+	r.t.Helper()
+	same(r.t, "error", r.broker.AddQueue(devbroker.Queue{Name: queue}), nil)
+	r.fill(host.Queue(queue), 1)
+	return queue
+}
+
+func TestADurableTopicEndpointCollectsWhileNobodyListens(t *testing.T) {
+	r := newRig(t, devbroker.Config{})
+	durable := host.ListenOptions{Topics: []string{"a/>"}, Endpoint: "audit"}
+	r.listen(r.connect(), durable, nil).stop()
+	r.fill("topic://a/1", 2)
+	l := r.listen(r.connect(), durable, nil)
+	l.expect("0", "1")
+	l.stop()
+}
+
+func TestListenFailsAtOnceOnASourceThatTheBrokerRefuses(t *testing.T) {
+	r := newRig(t, devbroker.Config{})
+	mentions(t, r.connect().Listen(t.Context(), host.ListenOptions{Queue: "typo"}, until(nil)), "queue://typo", "amqp:not-found")
+}
+
+func TestARunningListenerOutlastsRefusedLoginsAndADeletedQueueAndSaysWhyItIsDown(t *testing.T) {
+	r := newRig(t, devbroker.Config{})
+	l := r.listen(r.connect("client_channel", `{"reconnectRetries": 0}`), onQ, nil)
+	down := func(why string) func() bool {
+		return func() bool { s := l.stats(); return s.State == host.ListenerReconnecting && strings.Contains(s.LastError, why) }
+	}
+	r.broker.RefuseLogins(true)
+	r.broker.DropConnections()
+	r.advanceUntil(time.Minute, "many refusals", func() bool { return r.broker.Stats().LoginsRefused > 10 })
+	eventually(t, "the reason", down("refused the login"))
+	same(t, "error", r.broker.DeleteQueue("q"), nil)
+	r.broker.RefuseLogins(false)
+	r.advanceUntil(time.Minute, "the next reason", down("amqp:not-found"))
+	r.filled("q")
+	r.advanceUntil(time.Minute, "recovery", func() bool { return l.stats().State == host.ListenerListening })
+	l.expect("0")
+	l.stop()
+}
+
+func TestAnUndecodableMessageGivesAClearErrorWithBackoffAndBlocksNoneAheadOfIt(t *testing.T) {
+	for _, raw := range [][]byte{undecodable, panicking} {
+		r := newRig(t, devbroker.Config{Queues: []devbroker.Queue{{Name: "q", MaxRedeliveries: 8}}})
+		r.fill(queueQ, 3)
+		r.publish(devbroker.Message{Destination: queueQ, Raw: raw})
+		r.publish(devbroker.Message{Destination: queueQ, Body: []byte("behind")})
+		l := r.listen(r.connect(), onQ, nil)
+		// With the clock standing still it makes a few attempts, and then waits.
+		eventually(t, "a wait", func() bool { return r.clock.Timers() == 1 })
+		mentions(t, errors.New(l.stats().LastError), "cannot be decoded")
+		if r.opened() > 4 {
+			t.Fatalf("it made %d connections without waiting", r.opened())
+		}
+		r.advanceUntil(time.Second, "the broker to give up on the message", func() bool { return r.broker.Depth("q") == 0 })
+		same(t, "dead messages", r.broker.Stats().Queues["q"].Dead, 1)
+		l.cancel()
+		same(t, "error", l.wait(), nil)
+	}
+}

@@ -1,0 +1,126 @@
+package host_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/solconnect/solconnect/host"
+	"github.com/solconnect/solconnect/host/devbroker"
+	"github.com/solconnect/solconnect/host/internal/authtest"
+)
+
+// Tokens last 100 s here, so connections move at 70 s.
+const (
+	untilRenewal    = 70 * time.Second
+	renewalToExpiry = 30 * time.Second
+)
+
+// newRenewingRig returns a rig whose broker wants tokens, and a connection to it.
+func newRenewingRig(t *testing.T, queue devbroker.Queue, settings ...string) (*rig, *host.Connection) {
+	var provider *authtest.Provider
+	r := newRig(t, devbroker.Config{
+		Queues:        []devbroker.Queue{queue},
+		ValidateToken: func(token string) (string, time.Time, error) { return provider.Validate(token) },
+	})
+	provider = authtest.NewProvider(t, r.clock.Now, untilRenewal+renewalToExpiry)
+	return r, r.connect(append(settings, "AUTHENTICATION_SCHEME", "AUTHENTICATION_SCHEME_OAUTH2",
+		"OAUTH2_TOKEN_PROVIDER_URL", provider.TokenURL, "OAUTH2_CLIENT_ID", "app", "OAUTH2_CLIENT_SECRET", "secret")...)
+}
+
+// renewalIsDue moves the clock to the renewal, and waits for the second login.
+func (r *rig) renewalIsDue() {
+	r.t.Helper()
+	r.clock.Advance(untilRenewal)
+	r.advanceUntil(time.Millisecond, "the second login", func() bool { return r.host.Stats().ConnectionsOpened == 2 })
+}
+
+func TestAPublisherMovesToANewTokenOnlyOnceTheOldConnectionHasConfirmedEverything(t *testing.T) {
+	r, c := newRenewingRig(t, devbroker.Queue{Name: "q"}, "ACK_TIMEOUT_MS", "600000")
+	r.broker.HoldAcks(true)
+	wait := r.sending(t.Context(), c, host.Persistent, numbered(50)...)
+	r.awaitDepth("q", 5)
+	r.renewalIsDue()
+	same(t, "renewals while documents are unconfirmed", r.host.Stats().Renewals, 0)
+	r.broker.HoldAcks(false)
+	same(t, "last outcome", wait()[49].Outcome, host.Accepted)
+	sameList(t, "bodies", r.bodies("q"), numbers(0, 50))
+	same(t, "renewals", r.host.Stats().Renewals, 1)
+}
+
+func TestAnExclusiveQueuesListenerFinishesItsHandlerBeforeItMoves(t *testing.T) {
+	r, c := newRenewingRig(t, devbroker.Queue{Name: "q", Exclusive: true})
+	r.fill(queueQ, 600)
+	gate := make(chan struct{})
+	l := r.listen(c, onQ, until(gate))
+	l.expect("0")
+	r.renewalIsDue()
+	same(t, "consumers", r.broker.Stats().Queues["q"].Consumers, 1)
+	close(gate)
+	l.expect(numbers(1, 600)...)
+	r.awaitEvents(host.EventRenewed, 1)
+	r.awaitDepth("q", 0)
+	r.clock.Advance(renewalToExpiry)
+	l.stop()
+	same(t, "disconnections", r.broker.Stats().TokenExpiries+len(r.seen(host.EventDisconnected)), 0)
+}
+
+func TestTheMessageOfAHandlerThatOutlastsTheTokenIsDeliveredAgain(t *testing.T) {
+	r, c := newRenewingRig(t, devbroker.Queue{Name: "q"})
+	r.fill(queueQ, 2)
+	gate := make(chan struct{})
+	l := r.listen(c, onQ, until(gate))
+	l.expect("0")
+	r.renewalIsDue()
+	r.clock.Advance(renewalToExpiry)
+	r.awaitEvents(host.EventListening, 2)
+	close(gate)
+	l.expect("0", "1")
+	r.awaitDepth("q", 0)
+	l.stop()
+	same(t, "disconnections at expiry", r.broker.Stats().TokenExpiries, 1)
+}
+
+func TestARequestInFlightKeepsItsOldConnectionUntilTheReplyOrTheExpiry(t *testing.T) {
+	r, c := newRenewingRig(t, devbroker.Queue{Name: "q"}, "ACK_TIMEOUT_MS", "600000")
+	answered, waitAnswered := r.asking(c, toQ, host.Message{})
+	_, waitUnanswered := r.asking(c, toQ, host.Message{})
+	r.renewalIsDue()
+	r.awaitEvents(host.EventRenewed, 1)
+	later, waitLater := r.asking(c, toQ, host.Message{})
+	same(t, "a new reply queue", later.ReplyTo != answered.ReplyTo, true)
+
+	r.answer(answered, answered.CorrelationID)
+	same(t, "error of the answered request", waitAnswered().err, nil)
+	r.clock.Advance(renewalToExpiry)
+	mentions(t, waitUnanswered().err, host.ErrReplyQueueLost.Error())
+	r.answer(later, later.CorrelationID)
+	same(t, "error of the later request", waitLater().err, nil)
+}
+
+func TestATopicListenerOverlapsItsSubscriptionsSoThatNothingIsMissed(t *testing.T) {
+	r, c := newRenewingRig(t, devbroker.Queue{Name: "q"}, "SUB_ACK_WINDOW_SIZE", "4")
+	gate := make(chan struct{})
+	l := r.listen(c, host.ListenOptions{Topics: []string{"t"}}, until(gate))
+	r.fill("topic://t", 20) // more than its credit, so the old endpoint has a backlog
+	r.renewalIsDue()
+	eventually(t, "the second subscription", func() bool { return r.broker.Stats().LinksOpen == 2 })
+	r.publish(devbroker.Message{Destination: "topic://t", Body: []byte("overlap")})
+	close(gate)
+	l.expect(append(numbers(0, 20), "overlap", "overlap")...)
+	r.awaitEvents(host.EventRenewed, 1)
+	same(t, "gaps", l.stats().Gaps, 0)
+	l.stop()
+}
+
+func TestAGetThatOutwaitsItsTokenMovesToo(t *testing.T) {
+	r, c := newRenewingRig(t, devbroker.Queue{Name: "q"})
+	r.fill(queueQ, 1)
+	wait := inBackground(t, func() []string { return r.get(c, host.GetOptions{Queue: "q", Count: 2}) })
+	eventually(t, "a delivery", func() bool { return r.broker.Stats().Deliveries == 1 })
+	r.renewalIsDue()
+	r.awaitEvents(host.EventRenewed, 1)
+	r.clock.Advance(renewalToExpiry)
+	r.publish(devbroker.Message{Destination: queueQ, Body: []byte("1")})
+	sameList(t, "bodies", wait(), numbers(0, 2))
+	same(t, "disconnections at expiry", r.broker.Stats().TokenExpiries, 0)
+}
