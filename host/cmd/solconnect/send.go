@@ -28,7 +28,7 @@ type preparer func(*host.Message) error
 // set the destination, so --queue and --topic are optional when there is one.
 type sendHook func(a *app, cmd *cobra.Command) func() (preparer, error)
 
-var sendHooks = []sendHook{}
+var sendHooks = []sendHook{eventHook}
 
 type sendFlags struct {
 	app        *app
@@ -48,7 +48,7 @@ type sendFlags struct {
 func sendCommand(a *app) *cobra.Command {
 	s := &sendFlags{app: a}
 	cmd := &cobra.Command{
-		Use:   "send (--queue Q | --topic T) [FILE...]",
+		Use:   "send (--queue Q | --topic T | --event FILE) [FILE...]",
 		Short: "Publish files, lines or message objects",
 		Long: `Send publishes a document for each file, or for standard input ("-" names it).
 With --lines each line is a document, and with --jsonl each line is a message
