@@ -121,6 +121,7 @@ var badMessageObjects = map[string]string{
 	`[{"body": "a"}]`:                  "does not start with {",
 	`{"body": "a"`:                     "ends before",
 	`{"body": "a",}`:                   "invalid character",
+	`{"ttl_ms": NaN}`:                  `in the value of "ttl_ms"`,
 	`{"body": "a"} {}`:                 "more follows",
 	"{\"body\": \"\xe9\"}":             "not valid UTF-8",
 	`{"body": "\ud83d"}`:               "body: it has half",
@@ -143,6 +144,7 @@ var badMessageObjects = map[string]string{
 	`{"properties": {"p": 1, "p": 2}}`: "properties.p: it is given twice",
 	`{"property_types": {"p": "int"}}`: "not in properties",
 
+	`{"properties": {"p": 1}, "property_types": {"p": ""}}`:          "the type is empty",
 	`{"properties": {"p": 9223372036854775808}}`:                     "give its type in property_types",
 	`{"properties": {"p": 128}, "property_types": {"p": "byte"}}`:    `properties.p: "128" is not a value of type byte`,
 	`{"properties": {"p": 1}, "property_types": {"p": "int32"}}`:     "use one of string, boolean",

@@ -25,7 +25,7 @@ const messageVersion = 1
 func (m *Message) UnmarshalJSON(data []byte) error {
 	members, err := jsonobject.Members(bytes.TrimPrefix(data, []byte("\ufeff")))
 	if err != nil {
-		return fmt.Errorf("not a message object: %w", err)
+		return err
 	}
 	var r messageReader
 	seen := make(map[string]bool, len(members))
@@ -167,6 +167,8 @@ func (r *messageReader) readProperties() error {
 		kind, err := t.Value.Text()
 		if _, twice := types[t.Name]; twice {
 			err = errors.New("it is given twice")
+		} else if err == nil && !t.Value.IsNull() && strings.TrimSpace(kind) == "" {
+			err = errors.New("the type is empty; use one of " + abi.TypeNames)
 		}
 		if err != nil {
 			return fmt.Errorf("property_types: %.64q: %w", t.Name, err)

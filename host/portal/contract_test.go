@@ -45,16 +45,16 @@ func TestVariablesAreHeldToTheTemplateAndItsEnumerations(t *testing.T) {
 func TestABodyThatDepartsFromTheSchemaIsRefusedWithThePlace(t *testing.T) {
 	c := mustContract(t, mustRead(t, "testdata", "order-created.json"))
 	for body, want := range map[string]string{
-		`{}`:                              "at the top: missing property 'id'",
-		`{"id": "1"}`:                     "at '/id': got string, want integer",
-		`{"id": 1, "total": -1}`:          "at '/total': minimum",
-		`{"id": 1} {"id": 2}`:             "not JSON",
-		`<order/>`:                        "not JSON",
-		" \n":                             "empty",
-		"\ufeff{\"id\": 1}":               "byte order mark",
-		"{\"id\": 1, \"\xff\":1}":         "not UTF-8",
+		`{}`:                         "at the top: missing property 'id'",
+		`{"id": "1"}`:                "at '/id': got string, want integer",
+		`{"id": 1, "total": -1}`:     "at '/total': minimum",
+		`{"id": 1} {"id": 2}`:        "not JSON",
+		`<order/>`:                   "not JSON",
+		" \n":                        "empty",
+		"\ufeff{\"id\": 1}":          "byte order mark",
+		"{\"id\": 1, \"\xff\":1}":    "not UTF-8",
 		`{"id": 1, "total": 1e1000}`: "out of range",
-		strings.Repeat("[", 20_000):       "not JSON",
+		strings.Repeat("[", 20_000):  "not JSON",
 	} {
 		wantError(t, c.Check(&host.Message{Body: []byte(body)}), `"Order Created"`, want)
 	}

@@ -57,8 +57,9 @@ const (
 )
 
 type fileHeader struct {
-	Format        string `json:"format"`
-	FormatVersion int    `json:"format_version"`
+	Format string `json:"format"`
+	// FormatVersion is a float so that 1.0, as some tools rewrite it, is still 1.
+	FormatVersion float64 `json:"format_version"`
 }
 
 type eventFile struct {
@@ -100,7 +101,7 @@ func decodeEvent(data []byte) (*Event, error) {
 	case header.Format != fileFormat || header.FormatVersion < 1:
 		return nil, fmt.Errorf(`not an event file, which has "format": %q and a "format_version"; %s`, fileFormat, advice)
 	case header.FormatVersion > fileVersion:
-		return nil, fmt.Errorf("the file has format version %d, and this release reads up to %d; upgrade solconnect", header.FormatVersion, fileVersion)
+		return nil, fmt.Errorf("the file has format version %v, and this release reads up to %d; upgrade solconnect", header.FormatVersion, fileVersion)
 	}
 	// A mistyped key would otherwise turn a check off without a word.
 	decoder := json.NewDecoder(bytes.NewReader(data))

@@ -214,7 +214,7 @@ func TestReadEventNamesWhatIsWrongWithAFile(t *testing.T) {
 		_, err := decodeEvent([]byte(text))
 		wantError(t, err, want)
 	}
-	if e, err := decodeEvent([]byte("\ufeff\r\n" + head + ",\r\n\"Topic\": \"a\"}\r\n")); err != nil || e.Topic != "a" {
+	if e, err := decodeEvent([]byte("\ufeff\r\n" + head + ".0,\r\n\"Topic\": \"a\"}\r\n")); err != nil || e.Topic != "a" {
 		t.Errorf("a file saved on Windows gave %v, %v", e, err)
 	}
 	_, err := decodeEvent(make([]byte, maxFileBytes+1))

@@ -205,7 +205,7 @@ func TestARedirectIsNotFollowed(t *testing.T) {
 
 func TestAReplyIsAtMost16MiB(t *testing.T) {
 	for size, refused := range map[int]bool{maxReplyBytes: false, maxReplyBytes + 1: true} {
-		c, _ := connect(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, strings.Repeat(" ", size)) }))
+		c, _ := connect(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, strings.Repeat(" ", size)) }))
 		body, err := c.api.get(t.Context(), "events", nil)
 		if c.api.client.CloseIdleConnections(); refused {
 			wantError(t, err, "limit of 16 MiB")
@@ -221,7 +221,7 @@ func TestAReplyThatIsNotAListIsNamed(t *testing.T) {
 		`{"status": "ok"}`:     `it has no "data"`,
 		`{"data": [{"id": "a"}], "meta": {"pagination": {"nextPage": 2}}}`: "would never end",
 	} {
-		c, _ := connect(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, reply) }))
+		c, _ := connect(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, reply) }))
 		_, err := c.List(t.Context(), Filter{})
 		wantError(t, err, want)
 	}

@@ -41,7 +41,7 @@ func Members(data []byte) ([]Member, error) {
 		return nil, errors.New("it is not valid UTF-8; save it as UTF-8")
 	}
 	if data = bytes.Trim(data, " \t\r\n"); len(data) == 0 || data[0] != '{' {
-		return nil, errors.New("it does not start with {")
+		return nil, errors.New("it does not start with {, as a JSON object does")
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	var members []Member
@@ -52,7 +52,10 @@ func Members(data []byte) ([]Member, error) {
 		if name, err = decoder.Token(); err == nil {
 			err = decoder.Decode(&value)
 		}
-		text, _ := name.(string) // the decoder allows nothing else here
+		text, named := name.(string)
+		if err != nil && named {
+			err = fmt.Errorf("in the value of %.64q: %w", text, err)
+		}
 		members = append(members, Member{text, Value(value)})
 	}
 	if err == nil {
@@ -64,7 +67,7 @@ func Members(data []byte) ([]Member, error) {
 	case err != nil:
 		return nil, err
 	case decoder.InputOffset() < int64(len(data)):
-		return nil, errors.New("more follows its closing }")
+		return nil, errors.New("more follows its closing }; end each object with a line feed")
 	}
 	return members, nil
 }
