@@ -1,6 +1,7 @@
 package devbroker_test
 
 import (
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -99,6 +100,18 @@ func TestAnInterceptFunctionMayCallTheBroker(t *testing.T) {
 	s := must(r.session.NewSender(r.ctx, "q", &amqp.SenderOptions{SettlementMode: amqp.SenderSettleModeSettled.Ptr()}))
 	check(t, s.Send(r.ctx, data("a"), nil))
 	r.holds("q", "direct a")
+}
+
+func TestAnInterceptFunctionThatCallsFatalOnlyDropsItsConnection(t *testing.T) {
+	r := connectRig(t)
+	r.Intercept(func(devbroker.Message) devbroker.Verdict {
+		runtime.Goexit()
+		return devbroker.Verdict{}
+	})
+	if err := r.sender("q").Send(r.ctx, data("a"), nil); err == nil {
+		t.Fatal("the message was accepted")
+	}
+	r.connect(nil).sync()
 }
 
 func TestQuirksRefuseAnonymousAndSettledSenders(t *testing.T) {

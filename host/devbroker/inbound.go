@@ -104,9 +104,7 @@ func (l *link) onMessage(payload []byte) {
 	var verdict Verdict
 	if decide := b.controls.intercept; decide != nil {
 		c.releaseAcks()
-		b.unlock()
-		verdict = decide(s.store(l.target.address).decode(0))
-		b.mu.Lock()
+		verdict = b.ask(decide, s.store(l.target.address))
 		if l.released {
 			return
 		}
@@ -134,6 +132,14 @@ func (l *link) onMessage(payload []byte) {
 			l.answer(nil)
 		}
 	}
+}
+
+// ask gives up the lock while the user's function runs, and takes it back even
+// if that panics or calls t.Fatal.
+func (b *Broker) ask(decide func(Message) Verdict, m *stored) Verdict {
+	b.unlock()
+	defer b.mu.Lock()
+	return decide(m.decode(0))
 }
 
 func (v Verdict) refusal() *refusal {

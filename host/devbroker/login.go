@@ -93,9 +93,11 @@ func saslCredentials(mechanism, response string) credentials {
 func (c *conn) logIn(with credentials) bool {
 	b := c.broker
 	with.tls = c.tls
-	b.unlock()
-	username, expiry, ok := b.authenticate(with)
-	b.mu.Lock()
+	username, expiry, ok := func() (string, time.Time, bool) {
+		b.unlock()
+		defer b.mu.Lock()
+		return b.authenticate(with)
+	}()
 	if !ok || c.phase == phaseClosed {
 		return false
 	}

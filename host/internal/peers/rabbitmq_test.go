@@ -20,7 +20,7 @@ func TestRabbitMQ(t *testing.T) {
 	node := rabbitmq.Start(t, rabbitmq.Options{Queues: []string{"neutral", "secure", "crash", "watched"}, Authority: ca})
 	g := newTarget(t, host.EngineWasm, host.Config{
 		Host: "amqp://" + node.Addr, Username: rabbitmq.Username, Password: rabbitmq.Password,
-		Properties: map[string]string{"AMQP_QUEUE_PREFIX": rabbitmq.QueuePrefix},
+		Properties: map[string]string{"AMQP_QUEUE_PREFIX": rabbitmq.QueuePrefix, "PUB_ACK_WINDOW_SIZE": "255"},
 	}, "neutral")
 
 	t.Run("neutral", func(t *testing.T) { runNeutralTests(t, g) })

@@ -139,7 +139,7 @@ func (r *trial) inOrder(next *int) func(*host.Delivery) error {
 func (r *trial) expect(count int) {
 	r.t.Helper()
 	next := 0
-	if err := r.listen(host.ListenOptions{Limit: count}, r.inOrder(&next)); err != nil || next != count {
+	if err := r.listen(host.ListenOptions{Limit: count, BatchSize: 100, BatchTimeout: time.Second}, r.inOrder(&next)); err != nil || next != count {
 		r.t.Fatalf("after %d of %d messages: %v", next, count, err)
 	}
 	r.expectEmpty()
