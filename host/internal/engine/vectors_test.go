@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -145,4 +146,26 @@ func builtInWasm(t testing.TB) *Wasm {
 		}
 	})
 	return w
+}
+
+func TestEveryOperationHasVectorsAndASectionInTheManual(t *testing.T) {
+	files := readVectors(t)
+	manual := string(must(os.ReadFile(abiDir + "/../docs/abi-operations.md")))
+	var source []byte
+	for _, path := range must(filepath.Glob(abiDir + "/*.go")) {
+		source = append(source, must(os.ReadFile(path))...)
+	}
+	ops := regexp.MustCompile(`\bOp[A-Z]\w* += "(\w+)"`).FindAllSubmatch(source, -1)
+	if len(ops) == 0 {
+		t.Fatal("found no operations in package abi")
+	}
+	for _, match := range ops {
+		op := string(match[1])
+		if files[op].Op != op || len(files[op].Vectors) == 0 {
+			t.Errorf("abi/vectors/%s.json is missing, empty or about another operation", op)
+		}
+		if !regexp.MustCompile(`(?m)^#.*\b` + op + `\b`).MatchString(manual) {
+			t.Errorf("no heading of docs/abi-operations.md names %s", op)
+		}
+	}
 }
