@@ -54,7 +54,7 @@ func (c *Connection) restClient() *rest.Client {
 	return &rest.Client{
 		Pools: c.host.restPools, Key: c.resolved.Keys.Session, Engine: c.host.engine,
 		Settings: &c.resolved.Report.Settings, Dialer: c.dialer, Tokens: c.tokens,
-		Warn: c.host.warn, Failed: restFailure,
+		ErrSilent: ErrAckTimeout, Warn: c.host.warn, Failed: restFailure,
 		GaveUp: func(attempts int, causes error) error { return &ConnectError{Attempts: attempts, Err: causes} },
 		Grace: func(cause error) time.Duration {
 			if errors.Is(cause, ErrClosed) {

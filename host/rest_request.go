@@ -70,7 +70,12 @@ func (c *Connection) postRequest(ctx context.Context, args *abi.ToRESTRequest, m
 		defer run.End()
 		r = run.Post(ctx, &rest.Document{Batch: batch, Request: &batch.Requests[0], Body: m.Body, ReplyWaitMs: args.ReplyWaitMs})
 	}
-	c.host.monitor.Count(r.Outcome)
+	if outcome := Outcome(r.Outcome); outcome == Rejected || outcome == NotSent {
+		results[0].Outcome, results[0].Err = outcome, r.Err
+		r.Err = c.host.tally(results)
+	} else {
+		c.host.monitor.Count(r.Outcome)
+	}
 	return r
 }
 

@@ -119,7 +119,6 @@ type answer struct {
 type watchdog struct {
 	clock  clock.Clock
 	socket net.Conn
-	limit  time.Duration
 	stop   func() bool
 	fired  bool
 }
@@ -131,7 +130,7 @@ func (w *watchdog) allow(d time.Duration) {
 	}
 	if w.stop = nil; d > 0 && !w.fired {
 		socket := w.socket
-		w.limit, w.stop = d, w.clock.AfterFunc(d, func() { _ = socket.SetDeadline(time.Unix(1, 0)) })
+		w.stop = w.clock.AfterFunc(d, func() { _ = socket.SetDeadline(time.Unix(1, 0)) })
 	}
 }
 
@@ -173,7 +172,7 @@ func (c *conn) exchange(ctx context.Context, client *Client, d *Document) answer
 	if cancelled {
 		a.cause = context.Cause(ctx)
 	} else if dog.fired {
-		a.cause = fmt.Errorf("the broker was silent for %v (ACK_TIMEOUT_MS)", dog.limit)
+		a.cause = fmt.Errorf("%w (ACK_TIMEOUT_MS is %d)", client.ErrSilent, client.Settings.AckTimeoutMs)
 	}
 	return a
 }

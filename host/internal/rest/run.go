@@ -26,6 +26,8 @@ type Client struct {
 	// Tokens is nil without OAuth.
 	Tokens *tokens.Source
 
+	// ErrSilent is the cause when the broker does not answer in time.
+	ErrSilent error
 	// Grace says how long a request in flight may still take once its context has
 	// ended with cause.
 	Grace func(cause error) time.Duration

@@ -1,0 +1,8 @@
+.PHONY: test-curl bench-rest
+
+test-curl: ## Check the REST service and the REST consumer with curl
+	@command -v curl >/dev/null || { echo "install curl, such as with apt-get install curl"; exit 1; }
+	go test -count=1 -tags peers -run Curl ./host/internal/rest
+
+bench-rest: wasm ## Compare Send over REST with a bare net/http loop
+	go test -run '^$$' -bench RESTSend -benchtime 8000x ./host/internal/rest
