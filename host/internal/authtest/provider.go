@@ -1,5 +1,6 @@
 // Package authtest has loopback stand-ins for tests of logins: an OAuth
-// provider, an HTTP proxy and a certificate authority.
+// provider, an HTTP proxy and a certificate authority. Its own tests check
+// OAuth, TLS and proxies from end to end, through package host.
 package authtest
 
 import (
@@ -8,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/http/cookiejar"
 	"net/http/httptest"
 	"net/url"
 	"slices"
@@ -145,7 +147,8 @@ func (p *Provider) grant(form url.Values) (reply map[string]any, ok bool) {
 
 // Browse stands in for a user who opens address and agrees.
 func Browse(address string) error {
-	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+	jar, _ := cookiejar.New(nil) // it has no way to fail
+	client := http.Client{Jar: jar, Transport: &http.Transport{DisableKeepAlives: true}}
 	reply, err := client.Get(address)
 	if err != nil {
 		return err

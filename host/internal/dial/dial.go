@@ -135,11 +135,17 @@ func (a *attempt) run(ctx context.Context) (net.Conn, *Error) {
 	if err != nil {
 		return conn, &Error{Step: StepTLS, Err: err, fatal: true}
 	}
+	// Under TLS 1.3 a broker refuses a certificate only after the handshake, so
+	// this is what explains the failure that follows.
+	var presented string
+	if a.passed != nil {
+		config.GetClientCertificate = noting(config.GetClientCertificate, &presented)
+	}
 	secure := tls.Client(conn, config)
 	if err := secure.HandshakeContext(ctx); err != nil {
 		return conn, handshakeFailure(err, a.purpose, a.host)
 	}
-	a.pass(StepTLS, func() string { return describeTLS(secure.ConnectionState(), a.settings.TLS) })
+	a.pass(StepTLS, func() string { return describeTLS(secure.ConnectionState(), a.settings.TLS) + presented })
 	return secure, nil
 }
 

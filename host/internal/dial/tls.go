@@ -125,6 +125,23 @@ func handshakeFailure(err error, p Purpose, h abi.Host) *Error {
 	return &Error{Step: StepTLS, Err: err, fatal: refused}
 }
 
+type certificateChooser = func(*tls.CertificateRequestInfo) (*tls.Certificate, error)
+
+// noting is choose, which may be nil, with a note of what it chose.
+func noting(choose certificateChooser, note *string) certificateChooser {
+	return func(request *tls.CertificateRequestInfo) (*tls.Certificate, error) {
+		if choose == nil {
+			*note = "; the broker asked for a client certificate, and SSL_KEY_STORE is not set"
+			return new(tls.Certificate), nil
+		}
+		identity, err := choose(request)
+		if err == nil {
+			*note = fmt.Sprintf("; sent the client certificate %q, good until %s", identity.Leaf.Subject, identity.Leaf.NotAfter.Format(time.DateOnly))
+		}
+		return identity, err
+	}
+}
+
 func describeTLS(state tls.ConnectionState, s abi.TLS) string {
 	leaf := state.PeerCertificates[0]
 	detail := fmt.Sprintf("%s, certificate %q until %s", tls.VersionName(state.Version), leaf.Subject, leaf.NotAfter.Format(time.DateOnly))

@@ -97,8 +97,9 @@ func (s *server) exchange(ctx context.Context, in abi.TokenExchange) (issued, st
 	}
 	switch {
 	case err != nil:
-		return issued{}, "", failure(fmt.Errorf("the token server%s: %w", at(request.URL), err), dial.Fatal(err))
+		return issued{}, "", failure(fmt.Errorf("the token server%s: %w%s", at(request.URL), err, s.via()), dial.Fatal(err))
 	case response.Failure != nil:
+		response.Failure.Message += s.via()
 		return issued{}, response.RefreshToken, &Error{TokenFailure: *response.Failure}
 	}
 	return issued{value: response.AccessToken, askedAtMs: askedAt.UnixMilli(), lifetimeMs: response.LifetimeMs}, response.RefreshToken, nil
@@ -107,6 +108,16 @@ func (s *server) exchange(ctx context.Context, in abi.TokenExchange) (issued, st
 func at(address string) string {
 	if u, err := url.Parse(address); err == nil {
 		return " at " + u.Host
+	}
+	return ""
+}
+
+// via names a proxy that forwards the request, whose answers look like the server's.
+func (s *server) via() string {
+	if u, err := url.Parse(s.oauth.TokenURL); err == nil {
+		if proxy, _ := s.transport.Proxy(&http.Request{URL: u}); proxy != nil {
+			return " (the request went through the proxy " + proxy.Host + ", which may be what failed)"
+		}
 	}
 	return ""
 }
@@ -160,7 +171,7 @@ func (c capture) RoundTrip(r *http.Request) (*http.Response, error) {
 	defer reply.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(reply.Body, abi.MaxTokenReplyBytes+1))
 	switch {
-	case err != nil:
+	case err != nil && reply.StatusCode < http.StatusBadRequest: // proxies cut their refusals short
 		return nil, fmt.Errorf("reading its reply: %w", unquoted(err))
 	case len(body) > abi.MaxTokenReplyBytes:
 		return nil, errTooLarge

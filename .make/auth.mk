@@ -1,0 +1,17 @@
+.PHONY: test-oidc test-tinyproxy test-keystores
+
+# $(call need,PROGRAM,PACKAGE) installs Debian's PACKAGE unless PROGRAM is on PATH.
+need = command -v $(1) >/dev/null || { sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); \
+	$$sudo apt-get update -qq && $$sudo apt-get install -y -qq --no-install-recommends $(2); }
+
+test-oidc: peers-npm ## Check the three OAuth grants against the npm package oidc-provider
+	go test -count=1 -tags peers -run OIDCProvider ./host/internal/authtest
+
+test-tinyproxy: ## Check the two proxy switches against tinyproxy
+	@$(call need,tinyproxy,tinyproxy-bin)
+	go test -count=1 -tags peers -run Tinyproxy ./host/internal/authtest
+
+test-keystores: ## Open stores made by keytool and openssl
+	@$(call need,keytool,default-jre-headless)
+	@$(call need,openssl,openssl)
+	go test -count=1 -tags peers -run RealTools ./host/internal/dial
