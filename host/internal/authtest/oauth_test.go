@@ -64,14 +64,16 @@ func TestAPublisherAndAListenerRunThrough20ExpiriesOf6KBTokens(t *testing.T) {
 
 			// Each turn of 70 seconds passes one token's renewal and, but for the
 			// first, the expiry of the one before. Messages flow all the while.
+			const renewal = lifetime * 7 / 10
 			for turn := 1; turn <= 22; turn++ {
 				mark := received.Load()
 				authtest.Await(t, fmt.Sprint("both to be on token ", turn), func() bool {
-					stats := s.broker.Stats()
-					return t.Failed() || len(stats.Logins) >= 2*turn && stats.ConnectionsOpen == 2 && received.Load() > mark+5
+					return t.Failed() || s.clock.timersOf(renewal) >= 2*turn && s.broker.Stats().ConnectionsOpen == 2 && received.Load() > mark+5
 				})
-				if turn < 22 {
-					s.clock.Advance(lifetime * 7 / 10)
+				if t.Failed() {
+					return
+				} else if turn < 22 {
+					s.clock.Advance(renewal)
 				}
 			}
 			enough.Store(true)
@@ -173,16 +175,17 @@ func TestAFixedTokenAndAnEmbeddersUnchangedTokenKeepTheirConnection(t *testing.T
 	source := new(countedSource)
 	embedded := s.oauth(shared)
 	embedded.TokenSource = source
-	for asked := int32(1); asked <= 3; asked++ {
+	for turn := 1; turn <= 3; turn++ {
 		s.mustSend(s.oauth(shared, settings{"OAUTH2_ACCESS_TOKEN": authtest.Marker}))
 		s.mustSend(embedded)
+		authtest.Await(t, "the next fetch to be planned", func() bool { return s.clock.timersOf(5*time.Minute) == turn })
+		if calls := int(source.calls.Load()); calls != turn {
+			t.Fatalf("%d calls in turn %d", calls, turn)
+		}
 		s.clock.Advance(5 * time.Minute)
-		authtest.Await(t, "the source to be asked again", func() bool { return source.calls.Load() == asked+1 })
-		_, err := s.connect(embedded).Ping(t.Context()) // which waits for that answer
-		s.check(err)
 	}
-	if logins := len(s.broker.Stats().Logins); logins != 2+3 || s.lastLogin().Username != strings.ToLower(authtest.Marker) {
-		t.Errorf("%d logins, where there were two connections and three pings", logins)
+	if logins := len(s.broker.Stats().Logins); logins != 2 || s.lastLogin().Username != strings.ToLower(authtest.Marker) {
+		t.Errorf("%d logins, the last by %+v", logins, s.lastLogin())
 	}
 }
 

@@ -98,7 +98,7 @@ func parsePKCS12(data []byte, password string) (store, error) {
 	}
 	key, leaf, chain, err := pkcs12.DecodeChain(data, password)
 	if err != nil {
-		return store{}, fmt.Errorf("this PKCS#12 store cannot be read (%w); convert it with openssl pkcs12 -nodes and use the PEM file", err)
+		return store{}, fmt.Errorf("this PKCS#12 store cannot be read (%w); convert it with openssl pkcs12 -nodes to a PEM file, and leave at most one key in that", err)
 	}
 	return store{append(chain, leaf), []storedKey{{open: func(string) (crypto.Signer, error) { return signer(key) }}}}, nil
 }
@@ -106,7 +106,10 @@ func parsePKCS12(data []byte, password string) (store, error) {
 func parseJKS(data []byte, password string) (store, error) {
 	var s store
 	jks := keystore.New(keystore.WithOrderedAliases())
-	if err := jks.Load(bytes.NewReader(data), []byte(password)); err != nil {
+	// As in Java, no password means no check of the digest, which is the
+	// library's last step. Trust stores are often configured so.
+	err := jks.Load(bytes.NewReader(data), []byte(password))
+	if err != nil && (password != "" || !strings.Contains(err.Error(), "invalid digest")) {
 		return s, errPassword
 	}
 	for _, alias := range jks.Aliases() {

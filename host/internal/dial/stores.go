@@ -90,6 +90,8 @@ func (s store) identity(alias, password string) (*tls.Certificate, error) {
 		return nil, errors.New("it holds no private key; a PEM key store is one file with both the key and its certificate")
 	case len(aliases) == 1 && (alias == "" || aliases[0] == ""):
 		chosen = 0
+	case aliases[0] == "":
+		return nil, fmt.Errorf("it holds %d private keys with no aliases; leave one", len(aliases))
 	case alias == "" || chosen < 0:
 		return nil, fmt.Errorf("SSL_PRIVATE_KEY_ALIAS is %q, but must be one of %q", alias, aliases)
 	}

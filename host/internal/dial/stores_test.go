@@ -70,6 +70,15 @@ func TestStoresOpenInEachFormatAndAsUsersSaveThem(t *testing.T) {
 	}
 }
 
+func TestAJKSTrustStoreNeedsNoPasswordButMustBeWhole(t *testing.T) {
+	whole := jks(authtest.NewAuthority(t, "root"))
+	if trusted, err := readTrustStore(authtest.File(t, whole), ""); len(trusted) != 1 {
+		t.Error(err)
+	}
+	_, err := readTrustStore(authtest.File(t, whole[:len(whole)-1]), "")
+	authtest.Fails(t, err, "damaged")
+}
+
 func TestTheAliasPicksTheKeyWhateverItsCase(t *testing.T) {
 	root := authtest.NewAuthority(t, "root")
 	identity, err := readKeyStore(authtest.File(t, jks(root, root.Issue("one"), root.Issue("two"))), "TWO", storePassword, keyPassword)
@@ -91,6 +100,7 @@ func TestAStoreThatWillNotDoSaysWhyWithoutItsPassword(t *testing.T) {
 		{jks(root, one), "", storePassword, "", "does not open with SSL_PRIVATE_KEY_PASSWORD"},
 		{jks(root, one), "uno", storePassword, keyPassword, `must be one of ["one"]`},
 		{jks(root, one, root.Issue("two")), "", storePassword, keyPassword, `must be one of ["one" "two"]`},
+		{slices.Concat(one.KeyStore(), root.KeyStore()), "", "", "", "2 private keys"},
 		{one.Certificates(), "", "", "", "no private key"},
 		{slices.Concat(key("PRIVATE KEY"), root.Certificates()), "", "", "", "no certificate for its private key"},
 		{slices.Concat(key("ENCRYPTED PRIVATE KEY"), one.Certificates()), "", "", "", "openssl pkcs12 -export"},

@@ -138,6 +138,7 @@ func (s *server) post(ctx context.Context, request abi.TokenRequest, exchange *a
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, fetchTimeout, errTimeout)
 	defer cancel()
+	defer s.transport.CloseIdleConnections() // which also ends a dial that ctx gave up on
 	_, err := config.Token(context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Transport: capture{s.transport, exchange}}))
 	switch {
 	case errors.Is(err, errCaptured):
