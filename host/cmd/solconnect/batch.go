@@ -43,7 +43,9 @@ type batcher struct {
 
 	mu      sync.Mutex // held during emit
 	current *batch
-	stopped bool
+	// lastSize is the best guess at the next batch's.
+	lastSize int
+	stopped  bool
 	// timer looks at current every pause. It saw seen documents last time, and
 	// has looked ticks times.
 	timer       *time.Timer
@@ -73,7 +75,10 @@ func (b *batcher) add(doc document) bool {
 }
 
 func (b *batcher) begin() {
-	c := &batch{done: make(chan struct{})}
+	c := &batch{
+		origins: make([]origin, 0, b.lastSize), messages: make([]host.Message, 0, b.lastSize), results: make([]host.Result, 0, b.lastSize),
+		done: make(chan struct{}),
+	}
 	b.current, b.seen, b.ticks = c, 1, 0
 	if b.limits.onPause {
 		b.timer = time.AfterFunc(pause, func() { b.tick(c) })
@@ -99,7 +104,7 @@ func (b *batcher) flush() {
 		b.timer.Stop()
 	}
 	if c := b.current; c != nil {
-		b.current = nil
+		b.current, b.lastSize = nil, len(c.messages)
 		b.emit(c)
 	}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -9,7 +10,10 @@ import (
 	"github.com/solconnect/solconnect/host"
 )
 
-const passwordVariable = "SOLCONNECT_PASSWORD"
+const (
+	passwordVariable = "SOLCONNECT_PASSWORD"
+	shareKey         = "SHARE_PUBLISHER_SESSION"
+)
 
 // connectionFlags are -c and the flags that override it.
 type connectionFlags struct {
@@ -103,9 +107,26 @@ func (c *connectionFlags) open(options ...host.Option) (h *host.Host, cfg host.C
 
 // connect returns the configured Connection, which has dialled nothing yet.
 func (c *connectionFlags) connect(options ...host.Option) (*host.Connection, error) {
-	h, cfg, _, err := c.open(options...)
+	h, cfg, settings, err := c.open(options...)
 	if err != nil {
 		return nil, err
 	}
+	shareUnlessSet(&cfg, settings)
 	return h.Connection(cfg)
+}
+
+// shareUnlessSet gives a run's Sends one connection, if the user has not chosen.
+func shareUnlessSet(cfg *host.Config, settings abi.Settings) {
+	for key := range cfg.Properties {
+		if strings.EqualFold(strings.TrimSpace(key), shareKey) {
+			return
+		}
+	}
+	if usesAMQP(settings) {
+		cfg.Set(shareKey, "true")
+	}
+}
+
+func usesAMQP(s abi.Settings) bool {
+	return len(s.Hosts) > 0 && s.Hosts[0].Protocol == abi.ProtocolAMQP
 }

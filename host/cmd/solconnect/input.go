@@ -21,6 +21,8 @@ const (
 var (
 	errBodyTooLarge   = fmt.Errorf("it is over the limit of %d MiB for a body", abi.MaxBodyBytes>>20)
 	errObjectTooLarge = fmt.Errorf("it is over the limit of %d MiB for a message object", maxObjectBytes>>20)
+	// A CR cannot simply end a line: HL7, for one, has them inside its messages.
+	errBareCR = errors.New("it has CRs but no LF; if they end its lines, change them to LF, and if it is one document, end it with an LF")
 )
 
 // origin is where a document came from. Line is 0 for a whole file.
@@ -137,9 +139,13 @@ func (in *input) readLines(name string, reader io.Reader, yield func(document) b
 		case err != nil:
 		case !in.keepBlank && len(bytes.TrimSpace(line)) == 0:
 			continue
+		case number == 1 && lines.unended && bytes.IndexByte(line, '\r') >= 0:
+			doc.err = errBareCR
+		case in.jsonl && bytes.HasPrefix(line, []byte("[")):
+			doc.err = fmt.Errorf("line %d: a JSON array is not a message object; jq -c '.[]' puts one on each line", number)
 		case in.jsonl:
 			if err := doc.message.UnmarshalJSON(line); err != nil {
-				doc.message, doc.err = host.Message{}, fmt.Errorf("line %d is not a message object: %w", number, err)
+				doc.message, doc.err = host.Message{}, fmt.Errorf("line %d: %w", number, err)
 			}
 		default:
 			doc.message.Body = line

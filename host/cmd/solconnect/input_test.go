@@ -48,6 +48,12 @@ func TestALineKeepsBytesThatAreNotText(t *testing.T) {
 	}
 }
 
+func TestLinesThatEndInCRAloneAreRefusedRatherThanSentAsOne(t *testing.T) {
+	if got := bodies(input{stdin: strings.NewReader("a\rb\r"), lines: true}); !slices.Equal(got, []string{"!"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestAWholeFileIsSentExactlyAsItIs(t *testing.T) {
 	const text = "\xef\xbb\xbf a\r\n\r\n"
 	if got := bodies(input{stdin: strings.NewReader(text)}); !slices.Equal(got, []string{text}) {

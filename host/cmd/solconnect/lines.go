@@ -28,6 +28,8 @@ type lineReader struct {
 	tooLong error
 	// skipping is set while the rest of a refused line is still to come.
 	skipping bool
+	// unended is set when the input has ended in place of a line's LF.
+	unended bool
 }
 
 // next returns a line without its LF or CRLF, in bytes that the caller may keep.
@@ -52,6 +54,7 @@ func (r *lineReader) next() ([]byte, error) {
 			pieces = append(pieces, line)
 			continue
 		}
+		r.unended = err != nil
 		if pieces != nil {
 			line = bytes.Join(append(pieces, line), nil)
 		}

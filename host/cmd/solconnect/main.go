@@ -129,6 +129,6 @@ Environment:
 	for _, verb := range verbs {
 		root.AddCommand(verb(a))
 	}
-	root.InitDefaultCompletionCmd()
+	root.InitDefaultCompletionCmd() // now, so that markStart sees it
 	return root
 }

@@ -57,6 +57,7 @@ func (a *app) startProgress(label string, total int64) progress {
 			progressbar.OptionSetItsString("msg"),
 			progressbar.OptionShowCount(),
 			progressbar.OptionShowIts(),
+			progressbar.OptionSetRenderBlankState(true), // which starts its clock
 			progressbar.OptionThrottle(100*time.Millisecond),
 			progressbar.OptionSetSpinnerChangeInterval(0), // or it draws from a goroutine of its own
 			progressbar.OptionClearOnFinish())

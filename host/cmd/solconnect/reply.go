@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -30,16 +31,17 @@ func replyCommand(a *app) *cobra.Command {
 		Use:   "reply (--queue Q | --topic T...) [-- PROGRAM [ARG...]]",
 		Short: "Answer requests",
 		Long: `Reply answers each request with its own body, with --body, or with the output of
-a program, until it is interrupted or has taken --count requests.
+a program, until it is interrupted or has taken --count requests. The replies
+share one connection, unless SHARE_PUBLISHER_SESSION is false.
 
 The program is run once for each request, with no shell. It reads the request's
 body from standard input, and finds SOLCONNECT_DESTINATION, SOLCONNECT_MESSAGE_ID,
 SOLCONNECT_CORRELATION_ID and SOLCONNECT_CONTENT_TYPE in its environment.
 
 A request is acknowledged once it has been answered. If that fails it is tried
-again, up to --max-attempts, and then rejected, as one with no reply address is
-at once. The broker moves a rejected message to the dead message queue, or
-deletes it if there is none.`,
+again, up to --max-attempts, and then rejected. One with no reply address, or
+whose reply the broker refuses, is rejected at once. The broker moves a rejected
+message to the dead message queue, or deletes it if there is none.`,
 		Example: `  solconnect reply -c prod.yaml --queue echo
   solconnect reply -c prod.yaml --topic 'health/>' --body ok
   solconnect reply -c prod.yaml --queue pricing --concurrency 4 -- jq '{price: (.quantity * 3)}'`,
@@ -90,7 +92,13 @@ func (r *replyFlags) run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		return conn.Reply(work, request.Message, reply)
+		err = conn.Reply(work, request.Message, reply)
+		if failure, ok := errors.AsType[*host.SendError](err); ok && failure.First.Outcome == host.Rejected {
+			// The asker has most likely gone, and running the program again will not bring it back.
+			r.app.log.Warn("rejecting a request whose reply the broker refused", "message_id", request.MessageID, "error", err)
+			return request.Discard()
+		}
+		return err
 	}))
 }
 

@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"context"
 	"maps"
-	"strings"
+	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,8 +16,7 @@ import (
 
 const (
 	defaultBatch = 1000
-	batchBytes   = 4 << 20
-	shareKey     = "SHARE_PUBLISHER_SESSION"
+	batchBytes   = 2 << 20
 )
 
 // A preparer may change each document after the flags have been applied to it,
@@ -84,7 +84,7 @@ Nothing else splits one.`,
 	flags.StringVar(&s.replyTo, "reply-to", "", "where replies go: queue://NAME or topic://TOPIC, as `DEST`")
 	flags.StringVar(&s.partitionKey, "partition-key", "", "the `KEY` that picks the partition of a partitioned queue")
 	flags.IntVar(&s.priority, "priority", 4, "the priority, `N` from 0 to 255")
-	countFlag(cmd, &s.batch, "batch", defaultBatch, "at most N documents for each Send; fewer at 4 MiB, or when input pauses")
+	countFlag(cmd, &s.batch, "batch", defaultBatch, "at most N documents for each Send; fewer at 2 MiB, or when input pauses")
 	countFlag(cmd, &s.concurrency, "concurrency", 1, "N Sends at once; above 1, order is kept only within a batch")
 	durationFlag(cmd, &s.timeout, "timeout", 0, "give up on a Send after this long, and on the run with it")
 	flags.BoolVar(&s.json, "json", false, "print each document's outcome as JSON, in order")
@@ -103,15 +103,19 @@ func (s *sendFlags) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	shaped := cmd.Flags().Changed("batch") || cmd.Flags().Changed("concurrency")
-	if !shaped && !setsProperty(cfg, shareKey) && usesAMQP(settings) {
-		cfg.Set(shareKey, "true")
+	if !cmd.Flags().Changed("batch") && !cmd.Flags().Changed("concurrency") {
+		shareUnlessSet(&cfg, settings)
 	}
 	conn, err := h.Connection(cfg)
 	if err != nil {
 		return err
 	}
 	s.app.promptFor(&s.input)
+	if os.Getenv("GOGC") == "" {
+		// Most of the live heap is the core, which does not change. With the default
+		// headroom, a long run would peak well above a short one for garbage alone.
+		defer debug.SetGCPercent(debug.SetGCPercent(40))
+	}
 
 	total := int64(-1)
 	if !s.lines && !s.jsonl {
@@ -174,17 +178,4 @@ func (s *sendFlags) preparer(cmd *cobra.Command) (preparer, error) {
 		}
 		return nil
 	}, nil
-}
-
-func setsProperty(cfg host.Config, name string) bool {
-	for key := range cfg.Properties {
-		if strings.EqualFold(strings.TrimSpace(key), name) {
-			return true
-		}
-	}
-	return false
-}
-
-func usesAMQP(s abi.Settings) bool {
-	return len(s.Hosts) > 0 && s.Hosts[0].Protocol == abi.ProtocolAMQP
 }
