@@ -75,7 +75,7 @@ a topic that no queue subscribes to, so name a scratch queue to include its disk
 		RunE: func(cmd *cobra.Command, _ []string) error { return b.run(cmd.Context()) },
 	}
 	b.connection = a.connectionFlags(cmd)
-	b.destinationFlags.add(cmd)
+	b.add(cmd)
 	choiceFlag(cmd, &b.mode, "mode", "the delivery mode", abi.ModePersistent, abi.ModeDirect)
 	countFlag(cmd, &b.size, "size", 256, "N bytes in each body")
 	countFlag(cmd, &b.concurrency, "concurrency", 16, "N Sends at once")
