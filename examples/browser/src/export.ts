@@ -28,13 +28,13 @@ export function exportCard(): (file: ConnectionFile | string) => void {
     preview.textContent = missing ? "" : file.text;
     if (missing) return void fill(note, file);
     const variables = file.variables.flatMap((name, i) => [
-      i === 0 ? "Secrets are left out: set " : ", ",
+      i === 0 ? "Set " : ", ",
       el("code", {}, name),
     ]);
     fill(
       note,
       ...variables,
-      variables.length > 0 && " in the environment. ",
+      variables.length > 0 && " in the environment where the file is used. ",
       "Check it with ",
       el("code", {}, `solconnect validate ${fileName}`),
       ".",

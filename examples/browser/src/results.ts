@@ -25,8 +25,8 @@ export function results(
   function showTimeline() {
     const [charts, supposed] = [byId("charts"), scenario()];
     if (!report?.valid || report.settings.hosts.length === 0)
-      fill(charts, hint("Appears once a broker connection is valid."));
-    else if (!supposed) fill(charts, hint("Give times from a millisecond to a year."));
+      fill(charts, hint("Appears once the configuration is valid and spells out its host."));
+    else if (!supposed) fill(charts, hint("Give times from a second to a year."));
     else fill(charts, ...timelineView(core, report.settings, supposed));
   }
 

@@ -12,7 +12,7 @@ export function scenarioInputs(root: HTMLElement, changed: () => void): () => Sc
   fill(root, interval.element, sendTime.element, tokenLifetime.element).addEventListener("input", changed);
   return () => {
     const scenario = { interval: interval.ms(), sendTime: sendTime.ms(), tokenLifetime: tokenLifetime.ms() };
-    return Object.values(scenario).every((ms) => ms >= 1 && ms <= longest) ? scenario : undefined;
+    return Object.values(scenario).every((ms) => ms >= units.s && ms <= longest) ? scenario : undefined;
   };
 }
 

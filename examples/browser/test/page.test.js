@@ -149,7 +149,7 @@ pageTest("the timeline follows the publishing interval and the token's lifetime"
   await says(page, "#charts", /use 1 connection/);
   await field(page, "Publish every").fill("302");
   await says(page, "#charts", /use 6 connections\. Each expires after 5 min/);
-  await field(page, "Publish every").fill("0");
+  await field(page, "Publish every").fill("0.99");
   await says(page, "#charts", /Give times/);
   await field(page, "Publish every").fill("1");
 
