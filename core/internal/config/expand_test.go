@@ -50,7 +50,7 @@ func TestInABrowserDifferentUnsetVariablesMakeDifferentKeys(t *testing.T) {
 		return run(t, in).Keys.Session
 	}
 	for _, name := range list("/host", "/password", "UNKNOWN", "client_channel") {
-		if key(name+"=${X}") == key(name+"=${Y}") || key(name+"=${X}") != key(name+"=${X}") {
+		if x := key(name + "=${X}"); x == key(name+"=${Y}") || x != key(name+"=${X}") {
 			t.Errorf("%s does not tell ${X} from ${Y}", name)
 		}
 	}

@@ -106,6 +106,10 @@ func (r *resolver) resolveSession() {
 		GenerateSendTimestamps: r.custom("GENERATE_SEND_TIMESTAMPS").on(),
 		CalculateExpiration:    r.custom("CALCULATE_MESSAGE_EXPIRATION").on(),
 	}
+	if o.Mapping.QueuePrefix == "" && o.Mapping.TopicPrefix == "" {
+		r.fail(r.custom("AMQP_TOPIC_PREFIX"), abi.CodeConfigConflict, "both AMQP prefixes are empty, so a queue could not be told from a topic",
+			"Give one of them a value, or remove it.")
+	}
 	if share, ttl := r.custom(keyShare), r.custom(keyTTL); share.off() && ttl.usable() {
 		r.warn(ttl, abi.CodeConfigNoEffect, keyTTL+" has no effect unless "+keyShare+" is true",
 			"Set "+keyShare+" to true, or remove this.").edit(share.set("true"))

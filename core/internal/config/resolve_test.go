@@ -159,6 +159,7 @@ func TestProperties(t *testing.T) {
 		{"the TTL has no effect while sharing is off", list(keyTTL + "=60"), list("warning no_effect properties." + keyTTL)},
 		{"yes is not taken for true, because Java takes it for false", list(keyShare + "=yes"), list("error invalid_value properties." + keyShare)},
 		{"a bad switch draws no second complaint", list(keyShare+"=x", keyTTL+"=60"), list("error invalid_value properties." + keyShare)},
+		{"only one prefix may be empty", list("AMQP_QUEUE_PREFIX=", "AMQP_TOPIC_PREFIX="), list("error conflicting_settings properties.AMQP_TOPIC_PREFIX")},
 		{"an empty row is skipped", list(" = "), nil},
 		{"an empty section is skipped", list("/tcp="), nil},
 		{"a value with no key is reported", list("=5"), list(`warning unknown_key properties.""`)},
