@@ -5,7 +5,7 @@ RABBITMQ := $(TOOLS)/rabbitmq
 rabbitmq: $(RABBITMQ)/bin/rabbitmq-server ## Install RabbitMQ 4.2 from conda-forge into .tools
 
 $(RABBITMQ)/bin/rabbitmq-server:
-	.make/install-rabbitmq.sh '$(RABBITMQ)'
+	.make/conda-install.sh '$(RABBITMQ)' rabbitmq-server=4.2
 
 test-rabbitmq: rabbitmq wasm ## Run the broker-neutral, TLS and crash tests against RabbitMQ
 	go test -count=1 -tags peers -run TestRabbitMQ ./host/internal/peers
