@@ -27,6 +27,8 @@ const (
 	Password = "secret"
 	// QueuePrefix is how RabbitMQ's AMQP 1.0 addresses of queues start.
 	QueuePrefix = "/queues/"
+	// TopicPrefix is how those of topics start.
+	TopicPrefix = "/exchanges/amq.topic/"
 
 	bootTimeout = 3 * time.Minute
 )
@@ -35,6 +37,8 @@ const (
 type Options struct {
 	// Queues are declared as durable classic queues.
 	Queues []string
+	// Sinks are queues that take every topic, and keep only their latest message.
+	Sinks []string
 	// Authority, if set, adds a TLS port that demands a client certificate from it.
 	Authority *testcert.Identity
 }
@@ -63,7 +67,7 @@ func Start(t testing.TB, o Options) *Node {
 		"listeners.tcp.1 = " + n.Addr,
 		"distribution.listener.interface = 127.0.0.1",
 		"definitions.import_backend = local_filesystem",
-		"definitions.local.path = " + n.write("definitions.json", definitions(o.Queues)),
+		"definitions.local.path = " + n.write("definitions.json", definitions(o)),
 		"log.console = true",
 		"log.file = false",
 		"auth_mechanisms.1 = PLAIN",
@@ -108,6 +112,9 @@ func Start(t testing.TB, o Options) *Node {
 	n.Restart()
 	return n
 }
+
+// PID is the process ID of the running node.
+func (n *Node) PID() int { return n.server.cmd.Process.Pid }
 
 // Kill ends the node with SIGKILL, which leaves it no time to save anything.
 func (n *Node) Kill() {
@@ -197,13 +204,22 @@ func freePorts(t testing.TB, count int) (ports []string) {
 	return ports
 }
 
-func definitions(queues []string) string {
+func definitions(o Options) string {
 	type object = map[string]any
 	const salt = "salt" // RabbitMQ's are four bytes
 	hash := sha256.Sum256([]byte(salt + Password))
-	declared := []object{}
-	for _, name := range queues {
-		declared = append(declared, object{"name": name, "vhost": "/", "durable": true, "auto_delete": false, "arguments": object{}})
+	declared, bindings := []object{}, []object{}
+	declare := func(name string, arguments object) {
+		declared = append(declared, object{"name": name, "vhost": "/", "durable": true, "auto_delete": false, "arguments": arguments})
+	}
+	for _, name := range o.Queues {
+		declare(name, object{})
+	}
+	for _, name := range o.Sinks {
+		declare(name, object{"x-max-length": 1})
+		bindings = append(bindings, object{
+			"source": "amq.topic", "vhost": "/", "destination": name, "destination_type": "queue", "routing_key": "#", "arguments": object{},
+		})
 	}
 	text, _ := json.Marshal(object{
 		"vhosts": []object{{"name": "/"}},
@@ -213,6 +229,7 @@ func definitions(queues []string) string {
 		}},
 		"permissions": []object{{"user": Username, "vhost": "/", "configure": ".*", "write": ".*", "read": ".*"}},
 		"queues":      declared,
+		"bindings":    bindings,
 	})
 	return string(text)
 }
