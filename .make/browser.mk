@@ -1,11 +1,13 @@
 BROWSER_PAGE := examples/browser
 
-.PHONY: browser browser-build test-browser
+.PHONY: browser browser-npm browser-build test-browser
+
+browser-npm: $(BROWSER_PAGE)/node_modules/.package-lock.json
 
 $(BROWSER_PAGE)/node_modules/.package-lock.json: $(BROWSER_PAGE)/package-lock.json
 	cd $(BROWSER_PAGE) && npm ci --ignore-scripts --no-audit --no-fund
 
-browser-build: js-build $(BROWSER_PAGE)/node_modules/.package-lock.json ## Build the validator page into examples/browser/dist
+browser-build: js-build browser-npm ## Build the validator page into examples/browser/dist
 	cd $(BROWSER_PAGE) && npm run --silent build
 
 browser: browser-build ## Serve the validator page on loopback

@@ -16,8 +16,10 @@ js-build: wasm $(JS)/node_modules/.package-lock.json ## Build the npm package in
 	cp $(MODULE) $(JS)/src/solconnect.wasm.d.ts $(JS)/dist/
 	cp $(JS)/node_modules/@msgpack/msgpack/LICENSE $(JS)/dist/msgpack.LICENSE
 
-js-lint: js-build ## Check the JavaScript and TypeScript with Biome and tsc
-	$(JS_BIN)/biome ci --error-on-warnings
+# js-build has checked the package's own types.
+js-lint: js-build browser-npm ## Check all JavaScript and TypeScript with Biome and tsc
+	$(JS_BIN)/biome ci --error-on-warnings --colors=off
+	$(JS_BIN)/tsc -p examples/browser
 	$(JS_BIN)/tsc -p examples/worker
 
 test-js: js-build build chromium ## Test the npm package and the Worker in Node, workerd and Chromium

@@ -7,7 +7,9 @@ export function comparisonView(core: Core, a: Entry[], b: Entry[]): Child[] {
   const sides = Object.entries({ A: a, B: b }).map(([name, entries]) => ({ name, ...core.validate(entries) }));
   const unfit = sides.find(({ valid, settings }) => !valid || settings.hosts.length === 0);
   if (unfit)
-    return [hint(`Configuration ${unfit.name} ${unfit.valid ? "does not spell out its host" : "has errors to fix first"}.`)];
+    return [
+      hint(`Configuration ${unfit.name} ${unfit.valid ? "does not spell out its host" : "has errors to fix first"}.`),
+    ];
 
   const reasons: Child[][] = sides.flatMap(({ name, settings }) => {
     if (overREST(settings)) return [[`${name} publishes over REST, which has no session to share.`]];

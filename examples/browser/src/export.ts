@@ -27,10 +27,7 @@ export function exportCard(): (file: ConnectionFile | string) => void {
     preview.hidden = copy.disabled = download.disabled = missing;
     preview.textContent = missing ? "" : file.text;
     if (missing) return void fill(note, file);
-    const variables = file.variables.flatMap((name, i) => [
-      i === 0 ? "Set " : ", ",
-      el("code", {}, name),
-    ]);
+    const variables = file.variables.flatMap((name, i) => [i === 0 ? "Set " : ", ", el("code", {}, name)]);
     fill(
       note,
       ...variables,
