@@ -36,6 +36,10 @@ func readRefusal(in *abi.RESTStep) *abi.RESTError {
 }
 
 func classify(in *abi.RESTStep, reason string, fromBroker bool) (code, advice string) {
+	const (
+		adviceTooLarge = "send a smaller message, or raise the queue's limit"
+		adviceNoRoom   = "check the queue's state and quota, and that its consumers keep up"
+	)
 	says := func(words ...string) bool {
 		for _, w := range words {
 			if strings.Contains(reason, w) {
@@ -53,19 +57,24 @@ func classify(in *abi.RESTStep, reason string, fromBroker bool) (code, advice st
 		return abi.CodeRESTLoginRefused, "check the credentials, and that the port is that of the right Message VPN"
 	case status/100 == 4 && says("queue not found"):
 		return abi.CodeRESTQueueNotFound, "check the queue's name and letter case, or create it"
-	case status == 413 || status >= 400 && says("too large"):
-		return abi.CodeRESTTooLarge, "send a smaller message, or raise the queue's limit"
-	case status == 429 || status/100 == 5 && says("quota", "queue", "usage", "congest"):
-		return abi.CodeRESTNoRoom, "check the queue's state and quota, and that its consumers keep up"
+	case status == 413 || status/100 == 4 && says("too large"):
+		return abi.CodeRESTTooLarge, adviceTooLarge
+	case status == 429:
+		return abi.CodeRESTNoRoom, adviceNoRoom
 	case status/100 == 4:
 		return abi.CodeRESTRefused, "sending it again unchanged will not help"
 	case status == 504 && fromBroker && in.AwaitsReply:
 		return abi.CodeRESTReplyTimeout, "no reply came in time: check that a replier is listening, or wait longer"
-	case status == 503 || status/100 == 5 && status != 504 && fromBroker:
-		return abi.CodeRESTUnavailable, "check that the Message VPN and its REST service are up"
+	case status == 504 || status/100 != 5 || !fromBroker:
+		// A gateway may have passed the request on. Envoy, for one, answers 503 when
+		// the broker's connection is reset before the response.
+		return abi.CodeRESTUnconfirmed, "the broker may or may not have the message, so it is not sent again"
+	case says("too large"):
+		return abi.CodeRESTTooLarge, adviceTooLarge
+	case says("quota", "queue", "usage", "congest"):
+		return abi.CodeRESTNoRoom, adviceNoRoom
 	}
-	// A gateway that gives 502, 504 or even 202 may have passed the request on.
-	return abi.CodeRESTUnconfirmed, "the broker may or may not have the message, so it is not sent again"
+	return abi.CodeRESTUnavailable, "check that the Message VPN and its REST service are up"
 }
 
 func statusText(status int) string {

@@ -36,6 +36,32 @@ func TestABodyThatIsNotSolacesFallsBackToTheStatusText(t *testing.T) {
 	}
 }
 
+func TestOnlyTheBrokersOwnRefusalLetsADocumentBePostedAgain(t *testing.T) {
+	broker := func(reason string) string { return "<solace-error-response><reason>" + reason + "</reason>" }
+	for _, c := range []struct {
+		status                int
+		body, outcome, action string
+	}{
+		{503, broker("Service Unavailable"), abi.OutcomeRejected, abi.RESTAgain},
+		{503, broker("Spool Over Quota"), abi.OutcomeRejected, abi.RESTAgain},
+		{503, broker("Message Too Large"), abi.OutcomeRejected, abi.RESTNext},
+		{429, "", abi.OutcomeRejected, abi.RESTAgain},
+		{504, broker("Timed out on the queue"), abi.OutcomeUnknown, abi.RESTNext},
+		{503, "upstream connect error or disconnect/reset before headers", abi.OutcomeUnknown, abi.RESTNext},
+		{503, "", abi.OutcomeUnknown, abi.RESTNext},
+		{500, "", abi.OutcomeUnknown, abi.RESTNext},
+		{202, "", abi.OutcomeUnknown, abi.RESTNext},
+	} {
+		v, err := Step(&abi.RESTStep{
+			Policy: abi.RetryPolicy{Hosts: 2, Channel: abi.Channel{ReconnectRetries: 1}},
+			Mode:   abi.ModePersistent, Event: abi.RESTResponded, Status: c.status, ErrorBody: []byte(c.body),
+		})
+		if err != nil || v.Outcome != c.outcome || v.Action != c.action {
+			t.Errorf("%d %q: %s and %s (%v), want %s and %s", c.status, c.body, v.Outcome, v.Action, err, c.outcome, c.action)
+		}
+	}
+}
+
 // The reader agrees with encoding/xml on what that writes, and makes one short,
 // printable line of anything.
 func FuzzRefusal(f *testing.F) {
