@@ -19,6 +19,9 @@ const (
 	restBatchBytes = 2 << 20
 	// restCloseGrace is how long Host.Close lets a posted document be confirmed.
 	restCloseGrace = 3 * time.Second
+	// restReplyGrace lets the broker, whose wait for a reply starts after ours, say
+	// that it took the request.
+	restReplyGrace = 250 * time.Millisecond
 )
 
 // RESTError is why a document that was to be posted over REST did not succeed.
@@ -56,13 +59,18 @@ func (c *Connection) restClient() *rest.Client {
 		Settings: &c.resolved.Report.Settings, Dialer: c.dialer, Tokens: c.tokens,
 		ErrSilent: ErrAckTimeout, Warn: c.host.warn, Failed: restFailure,
 		GaveUp: func(attempts int, causes error) error { return &ConnectError{Attempts: attempts, Err: causes} },
-		Grace: func(cause error) time.Duration {
-			if errors.Is(cause, ErrClosed) {
-				return restCloseGrace
-			}
-			return 0
-		},
+		Grace:  restGrace,
 	}
+}
+
+func restGrace(cause error) time.Duration {
+	switch {
+	case errors.Is(cause, ErrClosed):
+		return restCloseGrace
+	case errors.Is(cause, ErrNoReply):
+		return restReplyGrace
+	}
+	return 0
 }
 
 // sendREST posts msgs in order, and gives each a result.

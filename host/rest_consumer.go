@@ -97,7 +97,7 @@ func (h *Host) RESTConsumer(o RESTConsumerOptions, handler func(context.Context,
 	case o.Timeout < 0 || o.Concurrency < 0:
 		return nil, errors.New("the REST consumer's Timeout or Concurrency is negative; use 0 for the default")
 	}
-	c := &RESTConsumer{host: h, handler: handler, replies: replyTable{prefix: "solconnect-" + rand.Text() + "-"}}
+	c := &RESTConsumer{host: h, handler: handler, replies: replyTable{prefix: "solconnect-" + rand.Text() + "-", waiting: map[string]*replyWait{}}}
 	if o.Username != "" {
 		c.logins = append(c.logins, loginDigest("basic", o.Username+":"+o.Password))
 	}

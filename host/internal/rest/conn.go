@@ -44,6 +44,8 @@ type conn struct {
 	// head has the lines that every request on this connection shares.
 	head   []byte
 	buffer []byte
+	// interrupt ends any read or write, now and later.
+	interrupt func()
 
 	host  int
 	token string
@@ -56,6 +58,7 @@ type conn struct {
 
 func newConn(socket net.Conn, address string, login []abi.Pair) (*conn, error) {
 	c := &conn{socket: socket, tcp: socket, source: source{socket: socket}, login: login}
+	c.interrupt = func() { _ = socket.SetDeadline(time.Unix(1, 0)) }
 	c.reader = bufio.NewReader(&c.source)
 	c.head = appendHeaders([]byte(" HTTP/1.1\r\nHost: "+address+"\r\nUser-Agent: solconnect\r\n"), login)
 	if secure, ok := socket.(*tls.Conn); ok {
@@ -63,7 +66,7 @@ func newConn(socket net.Conn, address string, login []abi.Pair) (*conn, error) {
 	}
 	var err error
 	if c.probe, err = probe.New(c.tcp); err != nil {
-		return nil, fmt.Errorf("%s spoke before it was asked, so it is not a REST service: %w", address, err)
+		return nil, fmt.Errorf("the connection to %s: %w", address, err)
 	}
 	return c, nil
 }
@@ -117,10 +120,10 @@ type answer struct {
 
 // watchdog breaks off an exchange that makes no progress.
 type watchdog struct {
-	clock  clock.Clock
-	socket net.Conn
-	stop   func() bool
-	fired  bool
+	clock clock.Clock
+	bite  func()
+	stop  func() bool
+	fired bool
 }
 
 // allow gives the next step d, or no limit if d is 0.
@@ -129,16 +132,21 @@ func (w *watchdog) allow(d time.Duration) {
 		w.fired = true
 	}
 	if w.stop = nil; d > 0 && !w.fired {
-		socket := w.socket
-		w.stop = w.clock.AfterFunc(d, func() { _ = socket.SetDeadline(time.Unix(1, 0)) })
+		w.stop = w.clock.AfterFunc(d, w.bite)
 	}
 }
 
 // exchange posts one document. It never sends anything twice.
 func (c *conn) exchange(ctx context.Context, client *Client, d *Document) answer {
-	stop := context.AfterFunc(ctx, func() { _ = c.socket.SetDeadline(time.Now().Add(client.Grace(context.Cause(ctx)))) })
+	stop := context.AfterFunc(ctx, func() {
+		if grace := client.Grace(context.Cause(ctx)); grace > 0 {
+			client.Clock.AfterFunc(grace, c.interrupt) // the connection is spent, so it can do no harm later
+		} else {
+			c.interrupt()
+		}
+	})
 	timeout := clock.Millis(client.Settings.AckTimeoutMs)
-	dog := watchdog{clock: client.Clock, socket: c.socket}
+	dog := watchdog{clock: client.Clock, bite: c.interrupt}
 
 	dog.allow(timeout)
 	unsent := c.write(d, func() { dog.allow(timeout) })

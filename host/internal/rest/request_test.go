@@ -63,23 +63,28 @@ func TestTheWaitHeaderIsTheTimeoutOrForever(t *testing.T) {
 }
 
 func TestARequestTimesOutAtTheBrokerOrAtTheClientAndIsSentOnce(t *testing.T) {
-	for _, side := range []string{"broker", "client"} {
+	for side, code := range map[string]string{"broker": abi.CodeRESTReplyTimeout, "both": abi.CodeRESTReplyTimeout, "client": abi.CodeRESTUnconfirmed} {
 		t.Run(side, func(t *testing.T) {
 			brokerClock, _ := fakeClock()
 			clientClock, withClock := fakeClock()
 			r := newRig(t, devbroker.Config{Clock: brokerClock}, withClock)
-			c := r.rest("ACK_TIMEOUT_MS=1000")
+			c := r.rest("ACK_TIMEOUT_MS=90000")
 			failure := later(func() error {
 				_, err := c.Request(r.ctx, host.RequestOptions{To: "queue://q", Timeout: time.Minute}, host.Message{})
 				return err
 			})
 			r.await("the broker to wait", func() bool { return brokerClock.Timers() == 1 })
-			if side == "broker" {
-				brokerClock.Advance(time.Minute)
-			} else {
+			if side != "broker" {
+				r.await("the timeout and the watchdog", func() bool { return clientClock.Timers() == 2 })
 				clientClock.Advance(time.Minute)
+				r.await("the grace and the watchdog", func() bool { return clientClock.Timers() == 2 })
 			}
-			r.equal([]any{errors.Is(failure(), host.ErrNoReply), r.broker.Depth("q")}, []any{true, 1})
+			if side == "client" {
+				clientClock.Advance(250 * time.Millisecond)
+			} else {
+				brokerClock.Advance(time.Minute)
+			}
+			r.equal([]any{errors.Is(failure(), host.ErrNoReply), as[*host.RESTError](r, failure()).Code, r.broker.Depth("q")}, []any{true, code, 1})
 			r.await("the reply queue to go", func() bool { return len(r.broker.Stats().Queues) == 2 })
 		})
 	}
@@ -118,6 +123,22 @@ func TestAnAsynchronousReplyComesAsANewPostAndFindsItsRequestByCorrelationID(t *
 	r.equal(r.host.Stats().StrayReplies, int64(0))
 	_, err = r.rest().Request(r.ctx, o, host.Message{})
 	authtest.Fails(t, err, "needs ReplyTo")
+}
+
+func TestAnAsynchronousReplyMayBearTheRequestsMessageID(t *testing.T) {
+	r := newRig(t, devbroker.Config{})
+	o := host.RequestOptions{To: "queue://q", Replies: r.deliver("replies", host.RESTConsumerOptions{}, nil)}
+	for _, request := range []host.Message{{}, {CorrelationID: "c"}, {CorrelationID: "c", MessageID: "m"}, {MessageID: "m"}} {
+		request.ReplyTo = "queue://replies"
+		c := r.rest()
+		reply := later(func() string {
+			m, err := c.Request(r.ctx, o, request)
+			return fmt.Sprint(string(m.Body), " ", err)
+		})
+		r.await("the request", func() bool { return r.broker.Depth("q") == 1 })
+		r.check(r.broker.Publish(devbroker.Message{Destination: "queue://replies", CorrelationID: r.take().MessageID, Body: []byte("answer")}))
+		r.equal(reply(), "answer <nil>")
+	}
 }
 
 func TestALateReplyIsCountedAndAcknowledgedWithoutReachingTheHandler(t *testing.T) {

@@ -230,15 +230,16 @@ func TestOddResponsesGiveTrueOutcomes(t *testing.T) {
 		return start + strings.Repeat("x", n-len(start)-len(end)) + end
 	}
 	for name, c := range map[string]struct{ response, outcome, says string }{
-		"an interim response":         {"HTTP/1.1 100 Continue\r\n\r\n" + ok, "accepted", ""},
-		"a chunked body":              {"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nok\r\n0\r\n\r\n", "accepted", ""},
-		"a goodbye":                   {"HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n", "accepted", ""},
-		"a second response unasked":   {"HTTP/1.1 400 No\r\nContent-Length: 0\r\n\r\nHTTP/1.1 400 No\r\nContent-Length: 0\r\n\r\n", "rejected", "400 Bad Request"},
-		"a gateway's page":            {"HTTP/1.1 502 Bad Gateway\r\nContent-Length: 6\r\n\r\n<html>", "unknown", "502 Bad Gateway"},
-		"an error body with no end":   {"HTTP/1.1 400 No\r\nContent-Length: 99999999999\r\n\r\n" + strings.Repeat("x", 20<<10), "rejected", "400"},
-		"another protocol":            {"AMQP\x03\x01\x00\x00\r\n", "unknown", "malformed HTTP"},
-		"headers at the limit":        {padded(abi.MaxRESTHeadBytes), "accepted", ""},
-		"headers just past the limit": {padded(abi.MaxRESTHeadBytes + 3), "unknown", "256 KiB"},
+		"an interim response":            {"HTTP/1.1 100 Continue\r\n\r\n" + ok, "accepted", ""},
+		"a chunked body":                 {"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nok\r\n0\r\n\r\n", "accepted", ""},
+		"a goodbye":                      {"HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n", "accepted", ""},
+		"a second response unasked":      {"HTTP/1.1 400 No\r\nContent-Length: 0\r\n\r\nHTTP/1.1 400 No\r\nContent-Length: 0\r\n\r\n", "rejected", "400 Bad Request"},
+		"a gateway's page":               {"HTTP/1.1 502 Bad Gateway\r\nContent-Length: 6\r\n\r\n<html>", "unknown", "502 Bad Gateway"},
+		"a gateway that lost the broker": {"HTTP/1.1 503 Service Unavailable\r\nContent-Length: 5\r\n\r\nreset", "unknown", "503 Service Unavailable"},
+		"an error body with no end":      {"HTTP/1.1 400 No\r\nContent-Length: 99999999999\r\n\r\n" + strings.Repeat("x", 20<<10), "rejected", "400"},
+		"another protocol":               {"AMQP\x03\x01\x00\x00\r\n", "unknown", "malformed HTTP"},
+		"headers at the limit":           {padded(abi.MaxRESTHeadBytes), "accepted", ""},
+		"headers just past the limit":    {padded(abi.MaxRESTHeadBytes + 3), "unknown", "256 KiB"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, devbroker.Config{})
