@@ -101,7 +101,7 @@ func (b *batch) mapPiece() {
 		if b.results[index].Err == nil {
 			fields, document := &p.result.Messages[i], &b.documents[index]
 			b.results[index].MessageID = cmp.Or(document.MessageID, fields.MessageID)
-			b.ready = append(b.ready, publisher.Document{Index: index, Fields: fields, Body: document.Body})
+			b.ready = append(b.ready, publisher.Document{Index: index, Fields: fields, MessageID: fields.MessageID, Body: document.Body})
 		}
 	}
 }

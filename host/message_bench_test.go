@@ -71,7 +71,7 @@ func BenchmarkMappingInTheHost(b *testing.B) {
 			b.Fatal(err)
 		}
 		fields.Properties = described.Properties
-		if _, err := encoder.Message(&fields, m.Body); err != nil {
+		if _, err := encoder.Head(&fields, len(m.Body)); err != nil {
 			b.Fatal(err)
 		}
 	}

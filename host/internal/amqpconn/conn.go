@@ -50,20 +50,14 @@ func (c *Conn) Successor() <-chan *Conn { return c.successor }
 // Observe sets who is told of the broker's verdicts.
 func (c *Conn) Observe(o Observer) { c.wire.guard.observer.Store(&o) }
 
-// NextDelivery is the ID that the next message sent will have. It has moved on
-// once any of that message may have left.
-func (c *Conn) NextDelivery() uint32 { return c.wire.out.deliveries.Load() }
-
 // Hold says whether more frames will closely follow the next one, so that they
 // can share a write. None waits for much more than a millisecond, or past Flush.
 func (c *Conn) Hold(more bool) { c.wire.out.holding.Store(more) }
 
 // Flush hands every frame so far to the socket.
 func (c *Conn) Flush() error {
-	if c.wire.out.flush() != nil {
-		return c.Err()
-	}
-	return nil
+	_, err := c.Transmit()
+	return err
 }
 
 // Abort drops the connection at once, with cause as its Err.
@@ -85,15 +79,6 @@ func (c *Conn) Ask(what string, call func(context.Context) error) error {
 		return c.Err()
 	}
 	return err
-}
-
-// NewSender attaches a sending link.
-func (c *Conn) NewSender(address string, options *amqp.SenderOptions) (s *amqp.Sender, err error) {
-	err = c.Ask("an attach", func(ctx context.Context) error {
-		s, err = c.session.NewSender(ctx, address, options)
-		return err
-	})
-	return s, err
 }
 
 // Close ends the session and waits for the broker's reply, which proves that it

@@ -7,6 +7,7 @@ import "encoding/binary"
 // The descriptors that are inspected.
 const (
 	codeOpen        = 0x10
+	codeBegin       = 0x11
 	codeAttach      = 0x12
 	codeFlow        = 0x13
 	codeTransfer    = 0x14
@@ -83,7 +84,7 @@ func (v value) items() (count uint32, members []byte) {
 }
 
 // fields are the leading fields of a described list.
-type fields [8]value
+type fields [10]value
 
 // read fills f from v, and returns v's descriptor, or 0 if v is malformed.
 func (f *fields) read(v value) byte {

@@ -17,28 +17,29 @@ const (
 	// Each piece of a write gets the whole timeout, so that a large message on a
 	// slow line is not taken for a stall.
 	pieceBytes = 256 << 10
+	// maxKeptBytes is the largest buffer that is kept for the next write.
+	maxKeptBytes = 4 << 20
 )
 
-// gatherer joins frames into fewer socket writes. go-amqp makes one write per
-// frame, and those writes are about half of its cost.
+// gatherer writes to the socket. It joins go-amqp's frames into fewer writes,
+// since one for each frame is about half of go-amqp's cost.
 type gatherer struct {
 	wire    *wire
 	timeout time.Duration
-	// deliveries is the delivery ID that the next message will get.
-	deliveries atomic.Uint32
 	// holding says that more frames are about to follow.
 	holding atomic.Bool
 
 	// mu is held while writing to the socket, which the timeout bounds.
-	mu      sync.Mutex
-	buffer  []byte
+	mu     sync.Mutex
+	buffer []byte
+	// spare takes turns with the outbox's buffer.
+	spare   []byte
 	frames  int
 	lastAdd time.Time
 	timer   *time.Timer
 	armed   bool
 	err     error
-	// A sender that is out of credit waits inside go-amqp, perhaps for an answer
-	// to the very frames that are held. So batch halves whenever the timer finds
+	// The writer may be waiting for an answer to the very frames that are held. So batch halves whenever the timer finds
 	// the writer waiting, and doubles again after a run of full batches.
 	batch, fullBatches int
 }
@@ -52,7 +53,8 @@ func (g *gatherer) init(w *wire, timeout time.Duration) {
 func (g *gatherer) write(frame []byte) (int, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.note(frame)
+	n := len(frame)
+	frame = g.precede(frame)
 	switch {
 	case len(frame) >= gatherBytes || len(g.buffer) == 0 && !g.holding.Load():
 		g.drain()
@@ -66,23 +68,24 @@ func (g *gatherer) write(frame []byte) (int, error) {
 	if g.err != nil {
 		return 0, g.err
 	}
-	return len(frame), nil
+	return n, nil
 }
 
-// note follows go-amqp's numbering of deliveries, which it does not expose, and
-// notices when it ends the session over a fault of the broker's.
-func (g *gatherer) note(frame []byte) {
-	if len(frame) <= frameHeaderBytes {
-		return
+// precede writes the outbox's frames, and returns go-amqp's frame, if there is
+// one, as it must follow them.
+func (g *gatherer) precede(frame []byte) []byte {
+	staged, frame, fault := g.wire.outbox.take(g.spare, frame)
+	if fault != nil {
+		g.wire.end(fault)
 	}
-	performative, _, _ := cut(frame[frameHeaderBytes:])
-	var f fields
-	switch code := f.read(performative); {
-	case code == codeTransfer && !f[1].null():
-		g.deliveries.Store(f[1].uint() + 1)
-	case code == codeEnd && !f[0].null():
-		g.wire.end(violation("%v", f[0].refusal()))
+	if len(staged) > 0 {
+		g.drain()
+		g.send(staged)
 	}
+	if g.spare = staged; cap(staged) > maxKeptBytes {
+		g.spare = nil
+	}
+	return frame
 }
 
 func (g *gatherer) gather(frame []byte) {
@@ -112,16 +115,17 @@ func (g *gatherer) overdue() {
 }
 
 // flush writes what is held, and stops holding.
-func (g *gatherer) flush() error {
+func (g *gatherer) flush() (backlogged bool, _ error) {
 	g.holding.Store(false)
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	g.precede(nil)
 	g.drain()
-	return g.err
+	return g.wire.outbox.backlogged(), g.err
 }
 
 func (g *gatherer) stop() {
-	_ = g.flush() // whoever cares has flushed already
+	_, _ = g.flush() // whoever cares has flushed already
 	g.timer.Stop()
 }
 

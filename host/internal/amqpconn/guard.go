@@ -32,6 +32,8 @@ type Verdict struct {
 type Observer interface {
 	Settled(first, last uint32, v Verdict)
 	Detached(link string, reason *Refusal)
+	// Flowed means that there may be credit to use, or frames to Flush.
+	Flowed()
 }
 
 // peerLink is the broker's end of a link.
@@ -48,6 +50,7 @@ type peerLink struct {
 // go-amqp panic, spin or grow without bound, and notes what go-amqp discards.
 type guard struct {
 	observer atomic.Pointer[Observer]
+	outbox   *outbox
 	// credit counts the messages that the broker may still send, on all links.
 	credit atomic.Int64
 	// parting is set once we have asked to end the session.
@@ -61,6 +64,9 @@ type guard struct {
 
 // farewell is a frame that is sound, but ends the connection's use.
 type farewell struct{ error }
+
+// errWithheld is a sound frame about transfers, of which go-amqp knows nothing.
+var errWithheld = errors.New("the frame is for the outbox alone")
 
 // inspect checks the body of one frame.
 func (g *guard) inspect(body []byte) error {
@@ -76,14 +82,15 @@ func (g *guard) inspect(body []byte) error {
 		if size := f[2].uint(); size > 0 && size < 512 {
 			return violation("it asks for frames of %d bytes, and the least is 512", size)
 		}
+		return g.outbox.incoming(code, &f, "")
+	case codeBegin:
+		return g.outbox.incoming(code, &f, "")
 	case codeDisposition:
 		return g.disposition(&f)
 	case codeAttach:
 		return g.attach(&f)
 	case codeFlow:
-		if l := g.link(f[4]); l != nil && l.receives && f[6].null() {
-			return violation("it sent a flow frame without link-credit")
-		}
+		return g.flow(&f)
 	case codeTransfer:
 		return g.transfer(&f, payload)
 	case codeDetach:
@@ -153,6 +160,24 @@ func (g *guard) copies(name string) bool {
 	return false
 }
 
+func (g *guard) flow(f *fields) error {
+	var name string
+	var result error
+	if l := g.link(f[4]); l != nil && l.receives {
+		if f[6].null() {
+			return violation("it sent a flow frame without link-credit")
+		}
+		name, result = l.name, errWithheld
+	}
+	if err := g.outbox.incoming(codeFlow, f, name); err != nil {
+		return err
+	}
+	if o := g.observer.Load(); o != nil {
+		(*o).Flowed()
+	}
+	return result
+}
+
 func (g *guard) disposition(f *fields) error {
 	first, last := f[1].uint(), f[1].uint()
 	if !f[2].null() {
@@ -180,16 +205,26 @@ func (g *guard) disposition(f *fields) error {
 			return nil
 		}
 	}
-	if o := g.observer.Load(); o != nil && f[0].bool() {
-		(*o).Settled(first, last, v)
+	o := g.observer.Load()
+	if o == nil || !f[0].bool() {
+		return nil
 	}
-	return nil
+	if (*o).Settled(first, last, v); !f[3].bool() {
+		if err := g.outbox.incoming(codeDisposition, f, ""); err != nil {
+			return err
+		}
+		(*o).Flowed()
+	}
+	return errWithheld
 }
 
 func (g *guard) transfer(f *fields, payload []byte) error {
 	l := g.link(f[0])
 	if l == nil || l.receives {
 		return violation("it sent a message on a link that is not for that")
+	}
+	if err := g.outbox.incoming(codeTransfer, f, ""); err != nil {
+		return err
 	}
 	first := !l.midMessage
 	l.midMessage = f[5].bool()

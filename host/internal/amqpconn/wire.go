@@ -25,16 +25,20 @@ const (
 // connection is over, and why.
 type wire struct {
 	net.Conn
-	guard guard
-	out   gatherer
+	guard  guard
+	out    gatherer
+	outbox outbox
 
 	// Only go-amqp's reader uses these.
 	in *bufio.Reader
 	// passed counts the bytes at the front of in that the guard has passed.
 	passed int
+	// withheld counts those behind them that go-amqp is not to see.
+	withheld int
 	// large is the rest of a passed frame that did not fit in in.
-	large        []byte
-	idleDeadline time.Time
+	large []byte
+	// idle is how long the broker may be silent, or zero for no limit.
+	idle time.Duration
 
 	ending sync.Once
 	done   chan struct{}
@@ -44,6 +48,7 @@ type wire struct {
 func newWire(socket net.Conn, writeTimeout time.Duration) *wire {
 	w := &wire{Conn: socket, done: make(chan struct{})}
 	w.guard.links = map[uint32]*peerLink{}
+	w.guard.outbox, w.outbox.links = &w.outbox, map[string]*credit{}
 	w.in = bufio.NewReaderSize(socket, readBufferBytes)
 	w.out.init(w, writeTimeout)
 	return w
@@ -101,15 +106,17 @@ func (w *wire) Write(frame []byte) (int, error) { return w.out.write(frame) }
 // SetWriteDeadline does nothing: the gatherer sets one for each real write.
 func (w *wire) SetWriteDeadline(time.Time) error { return nil }
 
-// SetReadDeadline takes effect when the socket is next read, which is far less
-// often than go-amqp calls it.
+// SetReadDeadline sets the time allowed for each frame, since go-amqp does not
+// see them all.
 func (w *wire) SetReadDeadline(t time.Time) error {
-	w.idleDeadline = t
+	if w.idle = 0; !t.IsZero() {
+		w.idle = max(time.Until(t), 1)
+	}
 	return nil
 }
 
 func (w *wire) Read(p []byte) (int, error) {
-	if w.passed == 0 && len(w.large) == 0 {
+	for w.passed == 0 && len(w.large) == 0 {
 		if err := w.admit(); err != nil {
 			w.cut(explain(err))
 			return 0, w.cause
@@ -130,7 +137,13 @@ func (w *wire) Read(p []byte) (int, error) {
 // admit waits for the next frame and has the guard inspect it, along with the
 // whole frames that arrived behind it.
 func (w *wire) admit() error {
-	if err := w.Conn.SetReadDeadline(w.idleDeadline); err != nil {
+	_, _ = w.in.Discard(w.withheld) // they are in the buffer
+	w.withheld = 0
+	var deadline time.Time
+	if w.idle > 0 {
+		deadline = time.Now().Add(w.idle)
+	}
+	if err := w.Conn.SetReadDeadline(deadline); err != nil {
 		return err
 	}
 	header, err := w.in.Peek(frameHeaderBytes)
@@ -153,18 +166,28 @@ func (w *wire) admit() error {
 		if _, err := io.ReadFull(w.in, frame); err != nil {
 			return err
 		}
-		w.large = frame
-		return w.check(frame)
+		pass, err := w.check(frame)
+		if pass {
+			w.large = frame
+		}
+		return err
 	}
 	if _, err := w.in.Peek(size); err != nil {
 		return err
 	}
 	buffered, _ := w.in.Peek(w.in.Buffered())
 	for size >= frameHeaderBytes && size <= len(buffered) {
-		if err := w.check(buffered[:size]); err != nil {
+		switch pass, err := w.check(buffered[:size]); {
+		case err != nil:
 			return err
+		case pass:
+			w.passed += size
+		case w.passed > 0:
+			w.withheld = size
+			return nil
+		default:
+			_, _ = w.in.Discard(size) // as above
 		}
-		w.passed += size
 		if buffered = buffered[size:]; len(buffered) < frameHeaderBytes {
 			break
 		}
@@ -173,17 +196,21 @@ func (w *wire) admit() error {
 	return nil
 }
 
-func (w *wire) check(frame []byte) error {
+// check reports whether go-amqp is to be given frame.
+func (w *wire) check(frame []byte) (pass bool, _ error) {
 	if len(frame) == frameHeaderBytes {
-		return nil // a keep-alive
+		return true, nil // a keep-alive
 	}
 	// go-amqp ignores the data offset, so the guard must look where go-amqp will.
 	err := w.guard.inspect(frame[frameHeaderBytes:])
 	if bye, ok := err.(farewell); ok { //nolint:errorlint // inspect never wraps one
 		w.end(bye.error)
-		return nil
+		return true, nil
 	}
-	return err
+	if err == errWithheld { //nolint:errorlint // nor this
+		return false, nil
+	}
+	return err == nil, err
 }
 
 func explain(err error) error {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"reflect"
 	"strings"
+	"strings"
 	"testing"
 	"time"
 
@@ -29,11 +30,15 @@ func overTheWire(t *testing.T, m *amqp.Message) *amqp.Message {
 
 func encoded(t *testing.T, e *Encoder, f abi.AMQPMessage, body string) *amqp.Message {
 	t.Helper()
-	m, err := e.Message(&f, []byte(body))
+	head, err := e.Head(&f, len(body))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return overTheWire(t, m)
+	received := new(amqp.Message)
+	if err := received.UnmarshalBinary(append(head, body...)); err != nil {
+		t.Fatal(err)
+	}
+	return received
 }
 
 const uuidText = "01000000-0000-0000-0000-0000000000ff"
@@ -139,13 +144,25 @@ func TestJMSAnnotationsReachTheCore(t *testing.T) {
 	}
 }
 
-func TestEncodingAndReadingAUsualMessageAllocateNothing(t *testing.T) {
+func TestReadingAUsualMessageAllocatesNothing(t *testing.T) {
 	f := abi.AMQPMessage{To: "queue://q", MessageID: "id", Properties: []abi.Property{
 		{Name: "a", Value: "x"}, {Name: "b", Type: "long", Value: "42"}, {Name: "c", Type: "boolean", Value: "true"}}}
 	var e Encoder
 	var back abi.AMQPMessage
-	received, body := encoded(t, &e, f, "body"), []byte("body")
-	if n := testing.AllocsPerRun(10, func() { _, _ = e.Message(&f, body); Read(received, &back) }); n != 0 {
+	received := encoded(t, &e, f, "body")
+	if n := testing.AllocsPerRun(10, func() { Read(received, &back) }); n != 0 {
 		t.Errorf("%v allocations", n)
+	}
+}
+
+func TestBodiesSurviveOnEitherSideOfTheShortEncoding(t *testing.T) {
+	for _, kind := range []string{"", abi.BodyString} {
+		for _, size := range []int{0, 255, 256, 70_000} {
+			var back abi.AMQPMessage
+			body := strings.Repeat("x", size)
+			if got := Read(encoded(t, new(Encoder), abi.AMQPMessage{Body: kind}, body), &back); string(got) != body || back.Body != kind {
+				t.Errorf("%d bytes of kind %q came back as %d of kind %q", size, kind, len(got), back.Body)
+			}
+		}
 	}
 }

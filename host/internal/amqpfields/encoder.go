@@ -3,11 +3,11 @@
 package amqpfields
 
 import (
+	"encoding/binary"
 	"fmt"
 	"slices"
 	"strconv"
 	"time"
-	"unsafe"
 
 	"github.com/Azure/go-amqp"
 
@@ -18,7 +18,15 @@ import (
 // defaultPriority is AMQP's. go-amqp would send its zero value as priority 0.
 const defaultPriority = 4
 
-// Encoder builds messages to send in memory that it reuses. The zero value is
+// AMQP's codes for a body.
+const (
+	dataSection, valueSection = 0x75, 0x77
+	shortBinary, shortString  = 0xa0, 0xa1
+	// long makes a short type's length four bytes.
+	long = 0x10
+)
+
+// Encoder encodes messages to send, with memory that it reuses. The zero value is
 // ready, and one goroutine uses it at a time.
 //
 // Values are handed to go-amqp as pointers where that saves an allocation.
@@ -28,14 +36,11 @@ type Encoder struct {
 	fields          amqp.MessageProperties
 	properties      map[string]any
 	longs           []int64
-	data            [1][]byte
-	text            string
 	created, expiry time.Time
 }
 
-// Message returns the message that f and body make up. It points into both, and
-// is valid until the next call.
-func (e *Encoder) Message(f *abi.AMQPMessage, body []byte) (*amqp.Message, error) {
+// Head returns the encoded message of f, up to where the bytes of its body follow.
+func (e *Encoder) Head(f *abi.AMQPMessage, bodyBytes int) ([]byte, error) {
 	e.message = amqp.Message{Header: &e.header, Properties: &e.fields}
 	e.header = amqp.MessageHeader{Durable: f.Durable, Priority: defaultPriority, TTL: time.Duration(f.TTLMs) * time.Millisecond}
 	if f.Priority != nil {
@@ -47,15 +52,19 @@ func (e *Encoder) Message(f *abi.AMQPMessage, body []byte) (*amqp.Message, error
 	if err := e.setProperties(f.Properties); err != nil {
 		return nil, err
 	}
-	e.text, e.data[0] = "", nil
-	if f.Body == abi.BodyString {
-		e.text = unsafe.String(unsafe.SliceData(body), len(body))
-		e.message.Value = &e.text
-	} else {
-		e.data[0] = body
-		e.message.Data = e.data[:]
+	head, err := e.message.MarshalBinary()
+	if err != nil {
+		return nil, err
 	}
-	return &e.message, nil
+	// The body is the last section, so it need not be copied to be encoded.
+	section, kind := byte(dataSection), byte(shortBinary)
+	if f.Body == abi.BodyString {
+		section, kind = valueSection, shortString
+	}
+	if bodyBytes < 256 {
+		return append(head, 0, 0x53, section, kind, byte(bodyBytes)), nil
+	}
+	return binary.BigEndian.AppendUint32(append(head, 0, 0x53, section, kind|long), uint32(bodyBytes)), nil
 }
 
 func (e *Encoder) setFields(f *abi.AMQPMessage) (err error) {

@@ -112,6 +112,11 @@ func (p *Publisher) expire() {
 		return true
 	}
 
+	l, cause := p.line, errors.New("the connection was lost, and not restored soon enough")
+	if l != nil {
+		l.expire(due)
+		cause = l.conn.Err()
+	}
 	for _, j := range p.jobs {
 		var late []*Document
 		j.queue = slices.DeleteFunc(j.queue, func(d *Document) bool {
@@ -122,24 +127,27 @@ func (p *Publisher) expire() {
 			return true
 		})
 		for _, d := range late {
-			p.giveUp(d, p.timeout(errors.New("the connection was lost, and not restored soon enough")))
+			p.giveUp(d, p.timeout(cause))
 		}
 		signal(j.wake)
 	}
-	if l := p.line; l != nil {
-		for _, d := range l.flights {
-			if !d.expired && d != l.sending && due(d.deadline) {
-				d.expired = true
-				l.expired++
-				p.giveUp(d, p.timeout(nil))
-			}
-		}
-		switch {
-		case l.sending != nil && due(l.sendingSince.Add(p.ackTimeout)):
-			l.conn.Abort(fmt.Errorf("%w: it would not take a message for %v", amqpconn.ErrStalled, p.ackTimeout))
-		case l.expired >= p.window:
-			l.conn.Abort(fmt.Errorf("%w: a whole window went unconfirmed for %v", amqpconn.ErrStalled, p.ackTimeout))
+	signal(p.work)
+}
+
+// expire gives up on the flights that are due, and on a broker that has stalled.
+func (l *line) expire(due func(time.Time) bool) {
+	for _, d := range l.flights {
+		if !d.expired && due(d.deadline) {
+			d.expired = true
+			l.expired++
+			l.giveUp(d, l.timeout(nil))
 		}
 	}
-	signal(p.work)
+	stuck := func(since time.Time) bool { return !since.IsZero() && due(since.Add(l.ackTimeout)) }
+	switch {
+	case stuck(l.stagedAt), slices.ContainsFunc(l.jobs, func(j *job) bool { return len(j.queue) > 0 && stuck(j.queue[0].starved) }):
+		l.conn.Abort(fmt.Errorf("%w: it would not take a message for %v", amqpconn.ErrStalled, l.ackTimeout))
+	case l.expired >= l.window:
+		l.conn.Abort(fmt.Errorf("%w: a whole window went unconfirmed for %v", amqpconn.ErrStalled, l.ackTimeout))
+	}
 }

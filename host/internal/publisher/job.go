@@ -15,13 +15,17 @@ const lookAhead = 256
 // Document is one mapped message.
 type Document struct {
 	// Index is passed to Batch.Report.
-	Index  int
-	Fields *abi.AMQPMessage
-	Body   []byte
+	Index int
+	// Fields may be shared with other documents. MessageID stands for the one in them.
+	Fields    *abi.AMQPMessage
+	MessageID string
+	Body      []byte
 
 	job *job
 	// deadline is set at the first attempt, and holds for all of them.
-	deadline         time.Time
+	deadline time.Time
+	// starved is since when it has been next, with no credit to send it.
+	starved          time.Time
 	inDoubt, suspect bool
 	reported         bool
 
@@ -55,10 +59,8 @@ type job struct {
 	wantsMore bool
 	wake      chan struct{}
 	// halted is why nothing more of this job is sent.
-	halted error
-	// mayLeave means that the caller can return while a body is being read.
-	mayLeave bool
-	request  *request
+	halted  error
+	request *request
 }
 
 // Send sends a batch and waits for its outcomes. If it stops before it has
@@ -68,7 +70,7 @@ func (p *Publisher) Send(ctx context.Context, plan abi.SendPlan, b Batch) error 
 }
 
 func (p *Publisher) serve(ctx context.Context, j *job) error {
-	j.wake, j.mayLeave = make(chan struct{}, 1), ctx.Done() != nil
+	j.wake = make(chan struct{}, 1)
 	docs := j.batch.Next()
 
 	p.mu.Lock()

@@ -1,7 +1,6 @@
 package publisher
 
 import (
-	"context"
 	"slices"
 	"strconv"
 
@@ -25,7 +24,7 @@ type route struct {
 type link struct {
 	route
 	name   string
-	sender *amqp.Sender
+	sender *amqpconn.Sender
 	// lastUse orders links for eviction.
 	lastUse uint64
 	// carried means that a message has been sent on it.
@@ -75,18 +74,6 @@ func (t *links) refuse(k *link, err error) {
 	t.byRoute[k.route] = &link{route: k.route, refusal: err}
 }
 
-var presettled = &amqp.SendOptions{Settled: true}
-
-// send returns once m has been written or gathered. Its receipt is not needed,
-// because verdicts come through line.Settled.
-func (k *link) send(m *amqp.Message) error {
-	if !k.confirmed {
-		return k.sender.Send(context.Background(), m, presettled)
-	}
-	_, err := k.sender.SendWithReceipt(context.Background(), m, nil)
-	return err
-}
-
 // attach makes a link for r, or room for one. It is called with the lock held,
 // and releases it. False means that it must wait for settlements.
 func (l *line) attach(r route) bool {
@@ -124,7 +111,7 @@ func (l *line) tryAttach(r route, mode *amqp.SenderSettleMode) (*link, error) {
 	l.links.byName[k.name] = k
 	l.mu.Unlock()
 
-	sender, err := l.conn.NewSender(r.address, &amqp.SenderOptions{Name: k.name, SettlementMode: mode})
+	sender, err := l.conn.NewSender(k.name, r.address, mode)
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -145,7 +132,8 @@ func (l *line) evict() bool {
 			oldest = k
 		}
 	}
-	if slices.ContainsFunc(l.flights, func(d *Document) bool { return d.link == oldest && !d.expired }) {
+	if l.latest != nil || slices.ContainsFunc(l.flights, func(d *Document) bool { return d.link == oldest && !d.expired }) {
+		l.waiting = true
 		l.mu.Unlock()
 		return false
 	}
@@ -160,7 +148,7 @@ func (l *line) evict() bool {
 	l.links.remove(oldest)
 	l.mu.Unlock()
 	if oldest.sender != nil {
-		_ = l.conn.Ask("a detach", oldest.sender.Close) // only the connection's end would matter
+		oldest.sender.Close()
 	}
 	return true
 }

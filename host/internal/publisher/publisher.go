@@ -1,9 +1,8 @@
 // Package publisher sends documents over one AMQP connection, for any number of
 // callers at once, and gives each document a true outcome.
 //
-// One goroutine, the pump, does all the sending, on a context that is never
-// cancelled: go-amqp corrupts its stream if a send is. Callers only queue
-// documents and wait, so they can leave at any time without harming the others.
+// One goroutine, the pump, does all the sending. Callers only queue documents and
+// wait, so they can leave at any time without harming the others.
 package publisher
 
 import (

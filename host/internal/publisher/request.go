@@ -60,7 +60,7 @@ type inbox struct {
 // Request sends d with a reply-to address, and waits for the reply. The outcome
 // is that of sending d.
 func (p *Publisher) Request(ctx context.Context, plan abi.SendPlan, d Document) (_ *Reply, outcome string, _ error) {
-	r := &request{docs: []Document{d}, keys: []string{d.Fields.CorrelationID, d.Fields.MessageID}, ended: make(chan struct{})}
+	r := &request{docs: []Document{d}, keys: []string{d.Fields.CorrelationID, d.MessageID}, ended: make(chan struct{})}
 	if err := p.enlist(r); err != nil {
 		return nil, abi.OutcomeNotSent, err
 	}

@@ -1,0 +1,160 @@
+package publisher
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/solconnect/solconnect/abi"
+)
+
+// One socket write carries up to about this much. More would leave the broker
+// idle while we fill the window, and hold the lock for longer.
+const (
+	writeDocuments = 128
+	writeBytes     = 128 << 10
+)
+
+// advance stages the documents that can go next, or does what must come before
+// that. It is called with the lock held, and releases it. False means that
+// nothing more can be done for now.
+func (l *line) advance() (more bool) {
+	now := l.connector.Clock.Now()
+	for staged, size := 0, 0; ; staged++ {
+		if more = staged >= writeDocuments || size >= writeBytes; more {
+			break
+		}
+		j, k := l.pick(now)
+		if j == nil {
+			break
+		}
+		if k == nil && staged == 0 {
+			return l.attach(l.links.route(j.queue[0]))
+		}
+		if more = k == nil || k.closed; more {
+			break
+		}
+		if k.refusal != nil {
+			delete(l.links.byRoute, k.route)
+			l.judge(j.take(), abi.FateRefused, k.refusal)
+			continue
+		}
+		l.turn++
+		size += l.stage(j, k, now)
+	}
+	l.mu.Unlock()
+	return more
+}
+
+// live counts the deliveries that may still be confirmed in time.
+func (l *line) live() int { return len(l.flights) - l.expired }
+
+// pick returns the job whose first document goes next, if one can, and its link,
+// if it has one.
+func (l *line) pick(now time.Time) (*job, *link) {
+	// A suspect travels alone, so that a refusal can be pinned on it.
+	if n := len(l.flights); n > 0 && l.flights[n-1].suspect && !l.flights[n-1].expired {
+		l.waiting = true
+		return nil, nil
+	}
+	full := len(l.flights) >= l.window
+	for i := range l.jobs {
+		at := (l.turn + i) % len(l.jobs)
+		j := l.jobs[at]
+		if len(j.queue) == 0 {
+			continue
+		}
+		switch d := j.queue[0]; {
+		case j.plan.Strict && j.unreported > len(j.queue):
+		case j.plan.Confirmed && full:
+			if !l.windowFull {
+				l.windowFull = true
+				l.connector.Monitor.WindowWaits.Add(1)
+			}
+		case d.suspect && l.live() > 0:
+			l.turn, l.waiting = at, true
+			return nil, nil
+		default:
+			k := l.links.byRoute[l.links.route(d)]
+			if k == nil || k.refusal != nil || k.closed || k.sender.Ready() {
+				l.turn = at
+				return j, k
+			}
+			if d.starved.IsZero() {
+				d.starved = now
+				l.attempt(d, now)
+				l.alarm(now.Add(l.ackTimeout))
+			}
+		}
+		l.waiting = true
+	}
+	return nil, nil
+}
+
+// attempt starts d's deadline, unless it is running.
+func (l *line) attempt(d *Document, now time.Time) {
+	if d.deadline.IsZero() {
+		d.deadline = now.Add(l.ackTimeout)
+	}
+	l.alarm(d.deadline)
+}
+
+// stage encodes the first document of j for the next flush, and returns its size.
+// The body is copied under the lock, because its caller may leave at any time.
+func (l *line) stage(j *job, k *link, now time.Time) (size int) {
+	d := j.queue[0]
+	l.fields = *d.Fields
+	if l.fields.MessageID = d.MessageID; j.request != nil {
+		l.fields.ReplyTo = l.inbox.address
+	}
+	head, err := l.encoder.Head(&l.fields, len(d.Body))
+	if size = len(head) + len(d.Body); err == nil {
+		err = k.sender.Refusal(size)
+	}
+	if err != nil {
+		l.giveUp(j.take(), fmt.Errorf("it cannot be sent to %s: %w", d.Fields.To, err))
+		return 0
+	}
+	if d.delivery, d.sent = k.sender.Stage(head, d.Body, !j.plan.Confirmed); !d.sent {
+		return 0 // the broker has just taken its credit back
+	}
+
+	j.take()
+	d.link, d.starved, k.carried = k, time.Time{}, true
+	l.attempt(d, now)
+	l.links.touch(k)
+	l.expect(j.request)
+	if j.plan.Confirmed {
+		if d.alone = l.live() == 0; !d.alone {
+			l.flights[len(l.flights)-1].alone = false
+		}
+		l.flights, l.windowFull = append(l.flights, d), false
+	} else {
+		l.unflushed, l.sentDirect = append(l.unflushed, d), true
+	}
+	l.latest, l.stagedAt = d, now
+	return size
+}
+
+// flush hands what is staged to the socket, and reports whether that made any
+// Direct document written.
+func (l *line) flush() (written bool) {
+	backlogged, err := l.conn.Transmit()
+	if err != nil || l.latest == nil { // only the pump changes latest
+		return false
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !backlogged {
+		l.latest, l.stagedAt = nil, time.Time{}
+	}
+	l.unflushed = slices.DeleteFunc(l.unflushed, func(d *Document) bool {
+		if d.link.closed || d == l.latest || l.conn.Err() != nil {
+			return false
+		}
+		l.progress, written = true, true
+		l.report(d, abi.OutcomeWritten, nil)
+		return true
+	})
+	return written
+}
