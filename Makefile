@@ -32,16 +32,8 @@ check-wasm: ## Fail unless the committed module is what the source builds
 	$(BUILD_WASM) -o $(TOOLS)/fresh.wasm ./wasm/guest
 	git show HEAD:$(MODULE) | cmp - $(TOOLS)/fresh.wasm
 
-# msgp's own readers copy every string and refuse whole floats as integers, so
-# the generated code is pointed at those in abi/codec.go.
 generate: $(TOOLS)/msgp ## Regenerate the msgpack code in abi
-	@for f in $$(grep -l '^//msgp:tag json' abi/*.go); do \
-		out=$${f%.go}_gen.go; \
-		$(TOOLS)/msgp -file $$f -o $$out -io=false -tests=false >/dev/null || exit 1; \
-		for rule in ReadStringBytes:readText ReadMapKeyZC:readKey ReadInt64Bytes:readInt64 ReadIntBytes:readInt; do \
-			gofmt -w -r "msgp.$${rule%:*}(b) -> $${rule#*:}(b)" $$out; \
-		done; \
-	done
+	@.make/generate.sh $(TOOLS)/msgp abi
 
 $(TOOLS)/msgp:
 	GOBIN=$(TOOLS) go install github.com/tinylib/msgp@$$(go list -m -f '{{.Version}}' github.com/tinylib/msgp)

@@ -3,12 +3,12 @@
 package abi
 
 import (
-	"github.com/tinylib/msgp/msgp"
+	"github.com/solconnect/solconnect/abi/internal/pack"
 )
 
 // MarshalMsg implements msgp.Marshaler
 func (z *Entry) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(4)
 	var zb0001Mask uint8 /* 4 bits */
@@ -29,18 +29,18 @@ func (z *Entry) MarshalMsg(b []byte) (o []byte, err error) {
 		if (zb0001Mask & 0x1) == 0 { // if not omitted
 			// string "section"
 			o = append(o, 0xa7, 0x73, 0x65, 0x63, 0x74, 0x69, 0x6f, 0x6e)
-			o = msgp.AppendString(o, z.Section)
+			o = pack.AppendString(o, z.Section)
 		}
 		// string "key"
 		o = append(o, 0xa3, 0x6b, 0x65, 0x79)
-		o = msgp.AppendString(o, z.Key)
+		o = pack.AppendString(o, z.Key)
 		// string "value"
 		o = append(o, 0xa5, 0x76, 0x61, 0x6c, 0x75, 0x65)
-		o = msgp.AppendString(o, z.Value)
+		o = pack.AppendString(o, z.Value)
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "override"
 			o = append(o, 0xa8, 0x6f, 0x76, 0x65, 0x72, 0x72, 0x69, 0x64, 0x65)
-			o = msgp.AppendBool(o, z.Override)
+			o = pack.AppendBool(o, z.Override)
 		}
 	}
 	return
@@ -51,47 +51,40 @@ func (z *Entry) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "section":
-			z.Section, bts, err = readText(bts)
+			z.Section, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Section")
 				return
 			}
 		case "key":
-			z.Key, bts, err = readText(bts)
+			z.Key, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Key")
 				return
 			}
 		case "value":
-			z.Value, bts, err = readText(bts)
+			z.Value, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Value")
 				return
 			}
 		case "override":
-			z.Override, bts, err = msgp.ReadBoolBytes(bts)
+			z.Override, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Override")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -102,27 +95,26 @@ func (z *Entry) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Entry) Msgsize() (s int) {
-	s = 1 + 8 + msgp.StringPrefixSize + len(z.Section) + 4 + msgp.StringPrefixSize + len(z.Key) + 6 + msgp.StringPrefixSize + len(z.Value) + 9 + msgp.BoolSize
+	s = 1 + 8 + pack.StringPrefixSize + len(z.Section) + 4 + pack.StringPrefixSize + len(z.Key) + 6 + pack.StringPrefixSize + len(z.Value) + 9 + pack.BoolSize
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z *Keys) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// map header, size 3
 	// string "session"
 	o = append(o, 0x83, 0xa7, 0x73, 0x65, 0x73, 0x73, 0x69, 0x6f, 0x6e)
-	o = msgp.AppendString(o, z.Session)
+	o = pack.AppendString(o, z.Session)
 	// string "credential"
 	o = append(o, 0xaa, 0x63, 0x72, 0x65, 0x64, 0x65, 0x6e, 0x74, 0x69, 0x61, 0x6c)
-	o = msgp.AppendString(o, z.Credential)
+	o = pack.AppendString(o, z.Credential)
 	// string "parts"
 	o = append(o, 0xa5, 0x70, 0x61, 0x72, 0x74, 0x73)
-	o = msgp.AppendArrayHeader(o, uint32(len(z.Parts)))
+	o = pack.AppendArrayHeader(o, uint32(len(z.Parts)))
 	for za0001 := range z.Parts {
 		o, err = z.Parts[za0001].MarshalMsg(o)
 		if err != nil {
-			err = msgp.WrapError(err, "Parts", za0001)
 			return
 		}
 	}
@@ -134,36 +126,31 @@ func (z *Keys) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "session":
-			z.Session, bts, err = readText(bts)
+			z.Session, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Session")
 				return
 			}
 		case "credential":
-			z.Credential, bts, err = readText(bts)
+			z.Credential, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Credential")
 				return
 			}
 		case "parts":
 			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0002, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Parts")
 				return
 			}
 			if cap(z.Parts) >= int(zb0002) {
@@ -174,14 +161,12 @@ func (z *Keys) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			for za0001 := range z.Parts {
 				bts, err = z.Parts[za0001].UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Parts", za0001)
 					return
 				}
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -192,7 +177,7 @@ func (z *Keys) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Keys) Msgsize() (s int) {
-	s = 1 + 8 + msgp.StringPrefixSize + len(z.Session) + 11 + msgp.StringPrefixSize + len(z.Credential) + 6 + msgp.ArrayHeaderSize
+	s = 1 + 8 + pack.StringPrefixSize + len(z.Session) + 11 + pack.StringPrefixSize + len(z.Credential) + 6 + pack.ArrayHeaderSize
 	for za0001 := range z.Parts {
 		s += z.Parts[za0001].Msgsize()
 	}
@@ -201,7 +186,7 @@ func (z *Keys) Msgsize() (s int) {
 
 // MarshalMsg implements msgp.Marshaler
 func (z *PropertyInfo) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(11)
 	var zb0001Mask uint16 /* 11 bits */
@@ -233,53 +218,53 @@ func (z *PropertyInfo) MarshalMsg(b []byte) (o []byte, err error) {
 	if zb0001Len != 0 {
 		// string "section"
 		o = append(o, 0xa7, 0x73, 0x65, 0x63, 0x74, 0x69, 0x6f, 0x6e)
-		o = msgp.AppendString(o, z.Section)
+		o = pack.AppendString(o, z.Section)
 		// string "key"
 		o = append(o, 0xa3, 0x6b, 0x65, 0x79)
-		o = msgp.AppendString(o, z.Key)
+		o = pack.AppendString(o, z.Key)
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "aliases"
 			o = append(o, 0xa7, 0x61, 0x6c, 0x69, 0x61, 0x73, 0x65, 0x73)
-			o = msgp.AppendArrayHeader(o, uint32(len(z.Aliases)))
+			o = pack.AppendArrayHeader(o, uint32(len(z.Aliases)))
 			for za0001 := range z.Aliases {
-				o = msgp.AppendString(o, z.Aliases[za0001])
+				o = pack.AppendString(o, z.Aliases[za0001])
 			}
 		}
 		// string "group"
 		o = append(o, 0xa5, 0x67, 0x72, 0x6f, 0x75, 0x70)
-		o = msgp.AppendString(o, z.Group)
+		o = pack.AppendString(o, z.Group)
 		// string "type"
 		o = append(o, 0xa4, 0x74, 0x79, 0x70, 0x65)
-		o = msgp.AppendString(o, z.Type)
+		o = pack.AppendString(o, z.Type)
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "range"
 			o = append(o, 0xa5, 0x72, 0x61, 0x6e, 0x67, 0x65)
-			o = msgp.AppendString(o, z.Range)
+			o = pack.AppendString(o, z.Range)
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "values"
 			o = append(o, 0xa6, 0x76, 0x61, 0x6c, 0x75, 0x65, 0x73)
-			o = msgp.AppendArrayHeader(o, uint32(len(z.Values)))
+			o = pack.AppendArrayHeader(o, uint32(len(z.Values)))
 			for za0002 := range z.Values {
-				o = msgp.AppendString(o, z.Values[za0002])
+				o = pack.AppendString(o, z.Values[za0002])
 			}
 		}
 		if (zb0001Mask & 0x80) == 0 { // if not omitted
 			// string "default"
 			o = append(o, 0xa7, 0x64, 0x65, 0x66, 0x61, 0x75, 0x6c, 0x74)
-			o = msgp.AppendString(o, z.Default)
+			o = pack.AppendString(o, z.Default)
 		}
 		// string "help"
 		o = append(o, 0xa4, 0x68, 0x65, 0x6c, 0x70)
-		o = msgp.AppendString(o, z.Help)
+		o = pack.AppendString(o, z.Help)
 		if (zb0001Mask & 0x200) == 0 { // if not omitted
 			// string "secret"
 			o = append(o, 0xa6, 0x73, 0x65, 0x63, 0x72, 0x65, 0x74)
-			o = msgp.AppendBool(o, z.Secret)
+			o = pack.AppendBool(o, z.Secret)
 		}
 		// string "support"
 		o = append(o, 0xa7, 0x73, 0x75, 0x70, 0x70, 0x6f, 0x72, 0x74)
-		o = msgp.AppendString(o, z.Support)
+		o = pack.AppendString(o, z.Support)
 	}
 	return
 }
@@ -289,36 +274,31 @@ func (z *PropertyInfo) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "section":
-			z.Section, bts, err = readText(bts)
+			z.Section, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Section")
 				return
 			}
 		case "key":
-			z.Key, bts, err = readText(bts)
+			z.Key, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Key")
 				return
 			}
 		case "aliases":
 			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0002, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Aliases")
 				return
 			}
 			if cap(z.Aliases) >= int(zb0002) {
@@ -327,35 +307,30 @@ func (z *PropertyInfo) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				z.Aliases = make([]string, zb0002)
 			}
 			for za0001 := range z.Aliases {
-				z.Aliases[za0001], bts, err = readText(bts)
+				z.Aliases[za0001], bts, err = pack.ReadStringBytes(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Aliases", za0001)
 					return
 				}
 			}
 		case "group":
-			z.Group, bts, err = readText(bts)
+			z.Group, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Group")
 				return
 			}
 		case "type":
-			z.Type, bts, err = readText(bts)
+			z.Type, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Type")
 				return
 			}
 		case "range":
-			z.Range, bts, err = readText(bts)
+			z.Range, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Range")
 				return
 			}
 		case "values":
 			var zb0003 uint32
-			zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0003, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Values")
 				return
 			}
 			if cap(z.Values) >= int(zb0003) {
@@ -364,40 +339,34 @@ func (z *PropertyInfo) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				z.Values = make([]string, zb0003)
 			}
 			for za0002 := range z.Values {
-				z.Values[za0002], bts, err = readText(bts)
+				z.Values[za0002], bts, err = pack.ReadStringBytes(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Values", za0002)
 					return
 				}
 			}
 		case "default":
-			z.Default, bts, err = readText(bts)
+			z.Default, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Default")
 				return
 			}
 		case "help":
-			z.Help, bts, err = readText(bts)
+			z.Help, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Help")
 				return
 			}
 		case "secret":
-			z.Secret, bts, err = msgp.ReadBoolBytes(bts)
+			z.Secret, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Secret")
 				return
 			}
 		case "support":
-			z.Support, bts, err = readText(bts)
+			z.Support, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Support")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -408,29 +377,28 @@ func (z *PropertyInfo) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *PropertyInfo) Msgsize() (s int) {
-	s = 1 + 8 + msgp.StringPrefixSize + len(z.Section) + 4 + msgp.StringPrefixSize + len(z.Key) + 8 + msgp.ArrayHeaderSize
+	s = 1 + 8 + pack.StringPrefixSize + len(z.Section) + 4 + pack.StringPrefixSize + len(z.Key) + 8 + pack.ArrayHeaderSize
 	for za0001 := range z.Aliases {
-		s += msgp.StringPrefixSize + len(z.Aliases[za0001])
+		s += pack.StringPrefixSize + len(z.Aliases[za0001])
 	}
-	s += 6 + msgp.StringPrefixSize + len(z.Group) + 5 + msgp.StringPrefixSize + len(z.Type) + 6 + msgp.StringPrefixSize + len(z.Range) + 7 + msgp.ArrayHeaderSize
+	s += 6 + pack.StringPrefixSize + len(z.Group) + 5 + pack.StringPrefixSize + len(z.Type) + 6 + pack.StringPrefixSize + len(z.Range) + 7 + pack.ArrayHeaderSize
 	for za0002 := range z.Values {
-		s += msgp.StringPrefixSize + len(z.Values[za0002])
+		s += pack.StringPrefixSize + len(z.Values[za0002])
 	}
-	s += 8 + msgp.StringPrefixSize + len(z.Default) + 5 + msgp.StringPrefixSize + len(z.Help) + 7 + msgp.BoolSize + 8 + msgp.StringPrefixSize + len(z.Support)
+	s += 8 + pack.StringPrefixSize + len(z.Default) + 5 + pack.StringPrefixSize + len(z.Help) + 7 + pack.BoolSize + 8 + pack.StringPrefixSize + len(z.Support)
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z *PropertyTable) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// map header, size 1
 	// string "properties"
 	o = append(o, 0x81, 0xaa, 0x70, 0x72, 0x6f, 0x70, 0x65, 0x72, 0x74, 0x69, 0x65, 0x73)
-	o = msgp.AppendArrayHeader(o, uint32(len(z.Properties)))
+	o = pack.AppendArrayHeader(o, uint32(len(z.Properties)))
 	for za0001 := range z.Properties {
 		o, err = z.Properties[za0001].MarshalMsg(o)
 		if err != nil {
-			err = msgp.WrapError(err, "Properties", za0001)
 			return
 		}
 	}
@@ -442,24 +410,21 @@ func (z *PropertyTable) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "properties":
 			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0002, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Properties")
 				return
 			}
 			if cap(z.Properties) >= int(zb0002) {
@@ -470,14 +435,12 @@ func (z *PropertyTable) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			for za0001 := range z.Properties {
 				bts, err = z.Properties[za0001].UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Properties", za0001)
 					return
 				}
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -488,7 +451,7 @@ func (z *PropertyTable) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *PropertyTable) Msgsize() (s int) {
-	s = 1 + 11 + msgp.ArrayHeaderSize
+	s = 1 + 11 + pack.ArrayHeaderSize
 	for za0001 := range z.Properties {
 		s += z.Properties[za0001].Msgsize()
 	}
@@ -497,25 +460,23 @@ func (z *PropertyTable) Msgsize() (s int) {
 
 // MarshalMsg implements msgp.Marshaler
 func (z *Report) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// map header, size 3
 	// string "valid"
 	o = append(o, 0x83, 0xa5, 0x76, 0x61, 0x6c, 0x69, 0x64)
-	o = msgp.AppendBool(o, z.Valid)
+	o = pack.AppendBool(o, z.Valid)
 	// string "settings"
 	o = append(o, 0xa8, 0x73, 0x65, 0x74, 0x74, 0x69, 0x6e, 0x67, 0x73)
 	o, err = z.Settings.MarshalMsg(o)
 	if err != nil {
-		err = msgp.WrapError(err, "Settings")
 		return
 	}
 	// string "diagnostics"
 	o = append(o, 0xab, 0x64, 0x69, 0x61, 0x67, 0x6e, 0x6f, 0x73, 0x74, 0x69, 0x63, 0x73)
-	o = msgp.AppendArrayHeader(o, uint32(len(z.Diagnostics)))
+	o = pack.AppendArrayHeader(o, uint32(len(z.Diagnostics)))
 	for za0001 := range z.Diagnostics {
 		o, err = z.Diagnostics[za0001].MarshalMsg(o)
 		if err != nil {
-			err = msgp.WrapError(err, "Diagnostics", za0001)
 			return
 		}
 	}
@@ -527,36 +488,31 @@ func (z *Report) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "valid":
-			z.Valid, bts, err = msgp.ReadBoolBytes(bts)
+			z.Valid, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Valid")
 				return
 			}
 		case "settings":
 			bts, err = z.Settings.UnmarshalMsg(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Settings")
 				return
 			}
 		case "diagnostics":
 			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0002, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Diagnostics")
 				return
 			}
 			if cap(z.Diagnostics) >= int(zb0002) {
@@ -567,14 +523,12 @@ func (z *Report) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			for za0001 := range z.Diagnostics {
 				bts, err = z.Diagnostics[za0001].UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Diagnostics", za0001)
 					return
 				}
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -585,7 +539,7 @@ func (z *Report) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Report) Msgsize() (s int) {
-	s = 1 + 6 + msgp.BoolSize + 9 + z.Settings.Msgsize() + 12 + msgp.ArrayHeaderSize
+	s = 1 + 6 + pack.BoolSize + 9 + z.Settings.Msgsize() + 12 + pack.ArrayHeaderSize
 	for za0001 := range z.Diagnostics {
 		s += z.Diagnostics[za0001].Msgsize()
 	}
@@ -594,27 +548,24 @@ func (z *Report) Msgsize() (s int) {
 
 // MarshalMsg implements msgp.Marshaler
 func (z *Resolution) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// map header, size 3
 	// string "report"
 	o = append(o, 0x83, 0xa6, 0x72, 0x65, 0x70, 0x6f, 0x72, 0x74)
 	o, err = z.Report.MarshalMsg(o)
 	if err != nil {
-		err = msgp.WrapError(err, "Report")
 		return
 	}
 	// string "secrets"
 	o = append(o, 0xa7, 0x73, 0x65, 0x63, 0x72, 0x65, 0x74, 0x73)
 	o, err = z.Secrets.MarshalMsg(o)
 	if err != nil {
-		err = msgp.WrapError(err, "Secrets")
 		return
 	}
 	// string "keys"
 	o = append(o, 0xa4, 0x6b, 0x65, 0x79, 0x73)
 	o, err = z.Keys.MarshalMsg(o)
 	if err != nil {
-		err = msgp.WrapError(err, "Keys")
 		return
 	}
 	return
@@ -625,41 +576,35 @@ func (z *Resolution) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "report":
 			bts, err = z.Report.UnmarshalMsg(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Report")
 				return
 			}
 		case "secrets":
 			bts, err = z.Secrets.UnmarshalMsg(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Secrets")
 				return
 			}
 		case "keys":
 			bts, err = z.Keys.UnmarshalMsg(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Keys")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -676,7 +621,7 @@ func (z *Resolution) Msgsize() (s int) {
 
 // MarshalMsg implements msgp.Marshaler
 func (z *ResolveRequest) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(9)
 	var zb0001Mask uint16 /* 9 bits */
@@ -720,27 +665,25 @@ func (z *ResolveRequest) MarshalMsg(b []byte) (o []byte, err error) {
 	if zb0001Len != 0 {
 		// string "entries"
 		o = append(o, 0xa7, 0x65, 0x6e, 0x74, 0x72, 0x69, 0x65, 0x73)
-		o = msgp.AppendArrayHeader(o, uint32(len(z.Entries)))
+		o = pack.AppendArrayHeader(o, uint32(len(z.Entries)))
 		for za0001 := range z.Entries {
 			o, err = z.Entries[za0001].MarshalMsg(o)
 			if err != nil {
-				err = msgp.WrapError(err, "Entries", za0001)
 				return
 			}
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "expand"
 			o = append(o, 0xa6, 0x65, 0x78, 0x70, 0x61, 0x6e, 0x64)
-			o = msgp.AppendBool(o, z.Expand)
+			o = pack.AppendBool(o, z.Expand)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "variables"
 			o = append(o, 0xa9, 0x76, 0x61, 0x72, 0x69, 0x61, 0x62, 0x6c, 0x65, 0x73)
-			o = msgp.AppendArrayHeader(o, uint32(len(z.Variables)))
+			o = pack.AppendArrayHeader(o, uint32(len(z.Variables)))
 			for za0002 := range z.Variables {
 				o, err = z.Variables[za0002].MarshalMsg(o)
 				if err != nil {
-					err = msgp.WrapError(err, "Variables", za0002)
 					return
 				}
 			}
@@ -748,35 +691,35 @@ func (z *ResolveRequest) MarshalMsg(b []byte) (o []byte, err error) {
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "allow_unset"
 			o = append(o, 0xab, 0x61, 0x6c, 0x6c, 0x6f, 0x77, 0x5f, 0x75, 0x6e, 0x73, 0x65, 0x74)
-			o = msgp.AppendBool(o, z.AllowUnset)
+			o = pack.AppendBool(o, z.AllowUnset)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "base_dir"
 			o = append(o, 0xa8, 0x62, 0x61, 0x73, 0x65, 0x5f, 0x64, 0x69, 0x72)
-			o = msgp.AppendString(o, z.BaseDir)
+			o = pack.AppendString(o, z.BaseDir)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "home_dir"
 			o = append(o, 0xa8, 0x68, 0x6f, 0x6d, 0x65, 0x5f, 0x64, 0x69, 0x72)
-			o = msgp.AppendString(o, z.HomeDir)
+			o = pack.AppendString(o, z.HomeDir)
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "needs"
 			o = append(o, 0xa5, 0x6e, 0x65, 0x65, 0x64, 0x73)
-			o = msgp.AppendArrayHeader(o, uint32(len(z.Needs)))
+			o = pack.AppendArrayHeader(o, uint32(len(z.Needs)))
 			for za0003 := range z.Needs {
-				o = msgp.AppendString(o, z.Needs[za0003])
+				o = pack.AppendString(o, z.Needs[za0003])
 			}
 		}
 		if (zb0001Mask & 0x80) == 0 { // if not omitted
 			// string "token_source"
 			o = append(o, 0xac, 0x74, 0x6f, 0x6b, 0x65, 0x6e, 0x5f, 0x73, 0x6f, 0x75, 0x72, 0x63, 0x65)
-			o = msgp.AppendString(o, z.TokenSource)
+			o = pack.AppendString(o, z.TokenSource)
 		}
 		if (zb0001Mask & 0x100) == 0 { // if not omitted
 			// string "salt"
 			o = append(o, 0xa4, 0x73, 0x61, 0x6c, 0x74)
-			o = msgp.AppendBytes(o, z.Salt)
+			o = pack.AppendBytes(o, z.Salt)
 		}
 	}
 	return
@@ -787,24 +730,21 @@ func (z *ResolveRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "entries":
 			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0002, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Entries")
 				return
 			}
 			if cap(z.Entries) >= int(zb0002) {
@@ -815,21 +755,18 @@ func (z *ResolveRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			for za0001 := range z.Entries {
 				bts, err = z.Entries[za0001].UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Entries", za0001)
 					return
 				}
 			}
 		case "expand":
-			z.Expand, bts, err = msgp.ReadBoolBytes(bts)
+			z.Expand, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Expand")
 				return
 			}
 		case "variables":
 			var zb0003 uint32
-			zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0003, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Variables")
 				return
 			}
 			if cap(z.Variables) >= int(zb0003) {
@@ -840,33 +777,28 @@ func (z *ResolveRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			for za0002 := range z.Variables {
 				bts, err = z.Variables[za0002].UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Variables", za0002)
 					return
 				}
 			}
 		case "allow_unset":
-			z.AllowUnset, bts, err = msgp.ReadBoolBytes(bts)
+			z.AllowUnset, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "AllowUnset")
 				return
 			}
 		case "base_dir":
-			z.BaseDir, bts, err = readText(bts)
+			z.BaseDir, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "BaseDir")
 				return
 			}
 		case "home_dir":
-			z.HomeDir, bts, err = readText(bts)
+			z.HomeDir, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "HomeDir")
 				return
 			}
 		case "needs":
 			var zb0004 uint32
-			zb0004, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0004, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Needs")
 				return
 			}
 			if cap(z.Needs) >= int(zb0004) {
@@ -875,28 +807,24 @@ func (z *ResolveRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				z.Needs = make([]string, zb0004)
 			}
 			for za0003 := range z.Needs {
-				z.Needs[za0003], bts, err = readText(bts)
+				z.Needs[za0003], bts, err = pack.ReadStringBytes(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Needs", za0003)
 					return
 				}
 			}
 		case "token_source":
-			z.TokenSource, bts, err = readText(bts)
+			z.TokenSource, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "TokenSource")
 				return
 			}
 		case "salt":
-			z.Salt, bts, err = msgp.ReadBytesBytes(bts, z.Salt)
+			z.Salt, bts, err = pack.ReadBytesBytes(bts, z.Salt)
 			if err != nil {
-				err = msgp.WrapError(err, "Salt")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -907,25 +835,25 @@ func (z *ResolveRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *ResolveRequest) Msgsize() (s int) {
-	s = 1 + 8 + msgp.ArrayHeaderSize
+	s = 1 + 8 + pack.ArrayHeaderSize
 	for za0001 := range z.Entries {
 		s += z.Entries[za0001].Msgsize()
 	}
-	s += 7 + msgp.BoolSize + 10 + msgp.ArrayHeaderSize
+	s += 7 + pack.BoolSize + 10 + pack.ArrayHeaderSize
 	for za0002 := range z.Variables {
 		s += z.Variables[za0002].Msgsize()
 	}
-	s += 12 + msgp.BoolSize + 9 + msgp.StringPrefixSize + len(z.BaseDir) + 9 + msgp.StringPrefixSize + len(z.HomeDir) + 6 + msgp.ArrayHeaderSize
+	s += 12 + pack.BoolSize + 9 + pack.StringPrefixSize + len(z.BaseDir) + 9 + pack.StringPrefixSize + len(z.HomeDir) + 6 + pack.ArrayHeaderSize
 	for za0003 := range z.Needs {
-		s += msgp.StringPrefixSize + len(z.Needs[za0003])
+		s += pack.StringPrefixSize + len(z.Needs[za0003])
 	}
-	s += 13 + msgp.StringPrefixSize + len(z.TokenSource) + 5 + msgp.BytesPrefixSize + len(z.Salt)
+	s += 13 + pack.StringPrefixSize + len(z.TokenSource) + 5 + pack.BytesPrefixSize + len(z.Salt)
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z *Secrets) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(9)
 	var zb0001Mask uint16 /* 9 bits */
@@ -974,47 +902,47 @@ func (z *Secrets) MarshalMsg(b []byte) (o []byte, err error) {
 		if (zb0001Mask & 0x1) == 0 { // if not omitted
 			// string "password"
 			o = append(o, 0xa8, 0x70, 0x61, 0x73, 0x73, 0x77, 0x6f, 0x72, 0x64)
-			o = msgp.AppendString(o, z.Password)
+			o = pack.AppendString(o, z.Password)
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "access_token"
 			o = append(o, 0xac, 0x61, 0x63, 0x63, 0x65, 0x73, 0x73, 0x5f, 0x74, 0x6f, 0x6b, 0x65, 0x6e)
-			o = msgp.AppendString(o, z.AccessToken)
+			o = pack.AppendString(o, z.AccessToken)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "refresh_token"
 			o = append(o, 0xad, 0x72, 0x65, 0x66, 0x72, 0x65, 0x73, 0x68, 0x5f, 0x74, 0x6f, 0x6b, 0x65, 0x6e)
-			o = msgp.AppendString(o, z.RefreshToken)
+			o = pack.AppendString(o, z.RefreshToken)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "client_secret"
 			o = append(o, 0xad, 0x63, 0x6c, 0x69, 0x65, 0x6e, 0x74, 0x5f, 0x73, 0x65, 0x63, 0x72, 0x65, 0x74)
-			o = msgp.AppendString(o, z.ClientSecret)
+			o = pack.AppendString(o, z.ClientSecret)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "trust_store_password"
 			o = append(o, 0xb4, 0x74, 0x72, 0x75, 0x73, 0x74, 0x5f, 0x73, 0x74, 0x6f, 0x72, 0x65, 0x5f, 0x70, 0x61, 0x73, 0x73, 0x77, 0x6f, 0x72, 0x64)
-			o = msgp.AppendString(o, z.TrustStorePassword)
+			o = pack.AppendString(o, z.TrustStorePassword)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "key_store_password"
 			o = append(o, 0xb2, 0x6b, 0x65, 0x79, 0x5f, 0x73, 0x74, 0x6f, 0x72, 0x65, 0x5f, 0x70, 0x61, 0x73, 0x73, 0x77, 0x6f, 0x72, 0x64)
-			o = msgp.AppendString(o, z.KeyStorePassword)
+			o = pack.AppendString(o, z.KeyStorePassword)
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "private_key_password"
 			o = append(o, 0xb4, 0x70, 0x72, 0x69, 0x76, 0x61, 0x74, 0x65, 0x5f, 0x6b, 0x65, 0x79, 0x5f, 0x70, 0x61, 0x73, 0x73, 0x77, 0x6f, 0x72, 0x64)
-			o = msgp.AppendString(o, z.PrivateKeyPassword)
+			o = pack.AppendString(o, z.PrivateKeyPassword)
 		}
 		if (zb0001Mask & 0x80) == 0 { // if not omitted
 			// string "proxy_password"
 			o = append(o, 0xae, 0x70, 0x72, 0x6f, 0x78, 0x79, 0x5f, 0x70, 0x61, 0x73, 0x73, 0x77, 0x6f, 0x72, 0x64)
-			o = msgp.AppendString(o, z.ProxyPassword)
+			o = pack.AppendString(o, z.ProxyPassword)
 		}
 		if (zb0001Mask & 0x100) == 0 { // if not omitted
 			// string "portal_token"
 			o = append(o, 0xac, 0x70, 0x6f, 0x72, 0x74, 0x61, 0x6c, 0x5f, 0x74, 0x6f, 0x6b, 0x65, 0x6e)
-			o = msgp.AppendString(o, z.PortalToken)
+			o = pack.AppendString(o, z.PortalToken)
 		}
 	}
 	return
@@ -1025,77 +953,65 @@ func (z *Secrets) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "password":
-			z.Password, bts, err = readText(bts)
+			z.Password, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Password")
 				return
 			}
 		case "access_token":
-			z.AccessToken, bts, err = readText(bts)
+			z.AccessToken, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "AccessToken")
 				return
 			}
 		case "refresh_token":
-			z.RefreshToken, bts, err = readText(bts)
+			z.RefreshToken, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "RefreshToken")
 				return
 			}
 		case "client_secret":
-			z.ClientSecret, bts, err = readText(bts)
+			z.ClientSecret, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "ClientSecret")
 				return
 			}
 		case "trust_store_password":
-			z.TrustStorePassword, bts, err = readText(bts)
+			z.TrustStorePassword, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "TrustStorePassword")
 				return
 			}
 		case "key_store_password":
-			z.KeyStorePassword, bts, err = readText(bts)
+			z.KeyStorePassword, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "KeyStorePassword")
 				return
 			}
 		case "private_key_password":
-			z.PrivateKeyPassword, bts, err = readText(bts)
+			z.PrivateKeyPassword, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "PrivateKeyPassword")
 				return
 			}
 		case "proxy_password":
-			z.ProxyPassword, bts, err = readText(bts)
+			z.ProxyPassword, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "ProxyPassword")
 				return
 			}
 		case "portal_token":
-			z.PortalToken, bts, err = readText(bts)
+			z.PortalToken, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "PortalToken")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -1106,6 +1022,6 @@ func (z *Secrets) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Secrets) Msgsize() (s int) {
-	s = 1 + 9 + msgp.StringPrefixSize + len(z.Password) + 13 + msgp.StringPrefixSize + len(z.AccessToken) + 14 + msgp.StringPrefixSize + len(z.RefreshToken) + 14 + msgp.StringPrefixSize + len(z.ClientSecret) + 21 + msgp.StringPrefixSize + len(z.TrustStorePassword) + 19 + msgp.StringPrefixSize + len(z.KeyStorePassword) + 21 + msgp.StringPrefixSize + len(z.PrivateKeyPassword) + 15 + msgp.StringPrefixSize + len(z.ProxyPassword) + 13 + msgp.StringPrefixSize + len(z.PortalToken)
+	s = 1 + 9 + pack.StringPrefixSize + len(z.Password) + 13 + pack.StringPrefixSize + len(z.AccessToken) + 14 + pack.StringPrefixSize + len(z.RefreshToken) + 14 + pack.StringPrefixSize + len(z.ClientSecret) + 21 + pack.StringPrefixSize + len(z.TrustStorePassword) + 19 + pack.StringPrefixSize + len(z.KeyStorePassword) + 21 + pack.StringPrefixSize + len(z.PrivateKeyPassword) + 15 + pack.StringPrefixSize + len(z.ProxyPassword) + 13 + pack.StringPrefixSize + len(z.PortalToken)
 	return
 }

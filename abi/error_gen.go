@@ -3,12 +3,12 @@
 package abi
 
 import (
-	"github.com/tinylib/msgp/msgp"
+	"github.com/solconnect/solconnect/abi/internal/pack"
 )
 
 // MarshalMsg implements msgp.Marshaler
 func (z *Diagnostic) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(6)
 	var zb0001Mask uint8 /* 6 bits */
@@ -24,27 +24,26 @@ func (z *Diagnostic) MarshalMsg(b []byte) (o []byte, err error) {
 	if zb0001Len != 0 {
 		// string "severity"
 		o = append(o, 0xa8, 0x73, 0x65, 0x76, 0x65, 0x72, 0x69, 0x74, 0x79)
-		o = msgp.AppendString(o, z.Severity)
+		o = pack.AppendString(o, z.Severity)
 		// string "code"
 		o = append(o, 0xa4, 0x63, 0x6f, 0x64, 0x65)
-		o = msgp.AppendString(o, z.Code)
+		o = pack.AppendString(o, z.Code)
 		// string "field"
 		o = append(o, 0xa5, 0x66, 0x69, 0x65, 0x6c, 0x64)
-		o = msgp.AppendString(o, z.Field)
+		o = pack.AppendString(o, z.Field)
 		// string "message"
 		o = append(o, 0xa7, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65)
-		o = msgp.AppendString(o, z.Message)
+		o = pack.AppendString(o, z.Message)
 		// string "fix"
 		o = append(o, 0xa3, 0x66, 0x69, 0x78)
-		o = msgp.AppendString(o, z.Fix)
+		o = pack.AppendString(o, z.Fix)
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "edits"
 			o = append(o, 0xa5, 0x65, 0x64, 0x69, 0x74, 0x73)
-			o = msgp.AppendArrayHeader(o, uint32(len(z.Edits)))
+			o = pack.AppendArrayHeader(o, uint32(len(z.Edits)))
 			for za0001 := range z.Edits {
 				o, err = z.Edits[za0001].MarshalMsg(o)
 				if err != nil {
-					err = msgp.WrapError(err, "Edits", za0001)
 					return
 				}
 			}
@@ -58,54 +57,46 @@ func (z *Diagnostic) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "severity":
-			z.Severity, bts, err = readText(bts)
+			z.Severity, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Severity")
 				return
 			}
 		case "code":
-			z.Code, bts, err = readText(bts)
+			z.Code, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Code")
 				return
 			}
 		case "field":
-			z.Field, bts, err = readText(bts)
+			z.Field, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Field")
 				return
 			}
 		case "message":
-			z.Message, bts, err = readText(bts)
+			z.Message, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Message")
 				return
 			}
 		case "fix":
-			z.Fix, bts, err = readText(bts)
+			z.Fix, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Fix")
 				return
 			}
 		case "edits":
 			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0002, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Edits")
 				return
 			}
 			if cap(z.Edits) >= int(zb0002) {
@@ -116,14 +107,12 @@ func (z *Diagnostic) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			for za0001 := range z.Edits {
 				bts, err = z.Edits[za0001].UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Edits", za0001)
 					return
 				}
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -134,7 +123,7 @@ func (z *Diagnostic) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Diagnostic) Msgsize() (s int) {
-	s = 1 + 9 + msgp.StringPrefixSize + len(z.Severity) + 5 + msgp.StringPrefixSize + len(z.Code) + 6 + msgp.StringPrefixSize + len(z.Field) + 8 + msgp.StringPrefixSize + len(z.Message) + 4 + msgp.StringPrefixSize + len(z.Fix) + 6 + msgp.ArrayHeaderSize
+	s = 1 + 9 + pack.StringPrefixSize + len(z.Severity) + 5 + pack.StringPrefixSize + len(z.Code) + 6 + pack.StringPrefixSize + len(z.Field) + 8 + pack.StringPrefixSize + len(z.Message) + 4 + pack.StringPrefixSize + len(z.Fix) + 6 + pack.ArrayHeaderSize
 	for za0001 := range z.Edits {
 		s += z.Edits[za0001].Msgsize()
 	}
@@ -143,7 +132,7 @@ func (z *Diagnostic) Msgsize() (s int) {
 
 // MarshalMsg implements msgp.Marshaler
 func (z *Edit) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(4)
 	var zb0001Mask uint8 /* 4 bits */
@@ -159,17 +148,17 @@ func (z *Edit) MarshalMsg(b []byte) (o []byte, err error) {
 	if zb0001Len != 0 {
 		// string "action"
 		o = append(o, 0xa6, 0x61, 0x63, 0x74, 0x69, 0x6f, 0x6e)
-		o = msgp.AppendString(o, z.Action)
+		o = pack.AppendString(o, z.Action)
 		// string "section"
 		o = append(o, 0xa7, 0x73, 0x65, 0x63, 0x74, 0x69, 0x6f, 0x6e)
-		o = msgp.AppendString(o, z.Section)
+		o = pack.AppendString(o, z.Section)
 		// string "key"
 		o = append(o, 0xa3, 0x6b, 0x65, 0x79)
-		o = msgp.AppendString(o, z.Key)
+		o = pack.AppendString(o, z.Key)
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "value"
 			o = append(o, 0xa5, 0x76, 0x61, 0x6c, 0x75, 0x65)
-			o = msgp.AppendString(o, z.Value)
+			o = pack.AppendString(o, z.Value)
 		}
 	}
 	return
@@ -180,47 +169,40 @@ func (z *Edit) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "action":
-			z.Action, bts, err = readText(bts)
+			z.Action, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Action")
 				return
 			}
 		case "section":
-			z.Section, bts, err = readText(bts)
+			z.Section, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Section")
 				return
 			}
 		case "key":
-			z.Key, bts, err = readText(bts)
+			z.Key, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Key")
 				return
 			}
 		case "value":
-			z.Value, bts, err = readText(bts)
+			z.Value, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Value")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -231,13 +213,13 @@ func (z *Edit) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Edit) Msgsize() (s int) {
-	s = 1 + 7 + msgp.StringPrefixSize + len(z.Action) + 8 + msgp.StringPrefixSize + len(z.Section) + 4 + msgp.StringPrefixSize + len(z.Key) + 6 + msgp.StringPrefixSize + len(z.Value)
+	s = 1 + 7 + pack.StringPrefixSize + len(z.Action) + 8 + pack.StringPrefixSize + len(z.Section) + 4 + pack.StringPrefixSize + len(z.Key) + 6 + pack.StringPrefixSize + len(z.Value)
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z Empty) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// map header, size 0
 	_ = z
 	o = append(o, 0x80)
@@ -249,23 +231,20 @@ func (z *Empty) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -282,7 +261,7 @@ func (z Empty) Msgsize() (s int) {
 
 // MarshalMsg implements msgp.Marshaler
 func (z Error) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(3)
 	var zb0001Mask uint8 /* 3 bits */
@@ -298,15 +277,15 @@ func (z Error) MarshalMsg(b []byte) (o []byte, err error) {
 	if zb0001Len != 0 {
 		// string "code"
 		o = append(o, 0xa4, 0x63, 0x6f, 0x64, 0x65)
-		o = msgp.AppendString(o, z.Code)
+		o = pack.AppendString(o, z.Code)
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "field"
 			o = append(o, 0xa5, 0x66, 0x69, 0x65, 0x6c, 0x64)
-			o = msgp.AppendString(o, z.Field)
+			o = pack.AppendString(o, z.Field)
 		}
 		// string "message"
 		o = append(o, 0xa7, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65)
-		o = msgp.AppendString(o, z.Message)
+		o = pack.AppendString(o, z.Message)
 	}
 	return
 }
@@ -316,41 +295,35 @@ func (z *Error) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "code":
-			z.Code, bts, err = readText(bts)
+			z.Code, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Code")
 				return
 			}
 		case "field":
-			z.Field, bts, err = readText(bts)
+			z.Field, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Field")
 				return
 			}
 		case "message":
-			z.Message, bts, err = readText(bts)
+			z.Message, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Message")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -361,20 +334,20 @@ func (z *Error) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z Error) Msgsize() (s int) {
-	s = 1 + 5 + msgp.StringPrefixSize + len(z.Code) + 6 + msgp.StringPrefixSize + len(z.Field) + 8 + msgp.StringPrefixSize + len(z.Message)
+	s = 1 + 5 + pack.StringPrefixSize + len(z.Code) + 6 + pack.StringPrefixSize + len(z.Field) + 8 + pack.StringPrefixSize + len(z.Message)
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z Pair) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// map header, size 2
 	// string "name"
 	o = append(o, 0x82, 0xa4, 0x6e, 0x61, 0x6d, 0x65)
-	o = msgp.AppendString(o, z.Name)
+	o = pack.AppendString(o, z.Name)
 	// string "value"
 	o = append(o, 0xa5, 0x76, 0x61, 0x6c, 0x75, 0x65)
-	o = msgp.AppendString(o, z.Value)
+	o = pack.AppendString(o, z.Value)
 	return
 }
 
@@ -383,35 +356,30 @@ func (z *Pair) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "name":
-			z.Name, bts, err = readText(bts)
+			z.Name, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Name")
 				return
 			}
 		case "value":
-			z.Value, bts, err = readText(bts)
+			z.Value, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Value")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -422,6 +390,6 @@ func (z *Pair) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z Pair) Msgsize() (s int) {
-	s = 1 + 5 + msgp.StringPrefixSize + len(z.Name) + 6 + msgp.StringPrefixSize + len(z.Value)
+	s = 1 + 5 + pack.StringPrefixSize + len(z.Name) + 6 + pack.StringPrefixSize + len(z.Value)
 	return
 }

@@ -3,12 +3,12 @@
 package abi
 
 import (
-	"github.com/tinylib/msgp/msgp"
+	"github.com/solconnect/solconnect/abi/internal/pack"
 )
 
 // MarshalMsg implements msgp.Marshaler
 func (z *AMQPMessage) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(21)
 	var zb0001Mask uint32 /* 21 bits */
@@ -98,98 +98,98 @@ func (z *AMQPMessage) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x100000
 	}
 	// variable map header, size zb0001Len
-	o = msgp.AppendMapHeader(o, zb0001Len)
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		if (zb0001Mask & 0x1) == 0 { // if not omitted
 			// string "to"
 			o = append(o, 0xa2, 0x74, 0x6f)
-			o = msgp.AppendString(o, z.To)
+			o = pack.AppendString(o, z.To)
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "reply_to"
 			o = append(o, 0xa8, 0x72, 0x65, 0x70, 0x6c, 0x79, 0x5f, 0x74, 0x6f)
-			o = msgp.AppendString(o, z.ReplyTo)
+			o = pack.AppendString(o, z.ReplyTo)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "durable"
 			o = append(o, 0xa7, 0x64, 0x75, 0x72, 0x61, 0x62, 0x6c, 0x65)
-			o = msgp.AppendBool(o, z.Durable)
+			o = pack.AppendBool(o, z.Durable)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "priority"
 			o = append(o, 0xa8, 0x70, 0x72, 0x69, 0x6f, 0x72, 0x69, 0x74, 0x79)
 			if z.Priority == nil {
-				o = msgp.AppendNil(o)
+				o = pack.AppendNil(o)
 			} else {
-				o = msgp.AppendInt64(o, *z.Priority)
+				o = pack.AppendInt64(o, *z.Priority)
 			}
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "ttl_ms"
 			o = append(o, 0xa6, 0x74, 0x74, 0x6c, 0x5f, 0x6d, 0x73)
-			o = msgp.AppendInt64(o, z.TTLMs)
+			o = pack.AppendInt64(o, z.TTLMs)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "delivery_count"
 			o = append(o, 0xae, 0x64, 0x65, 0x6c, 0x69, 0x76, 0x65, 0x72, 0x79, 0x5f, 0x63, 0x6f, 0x75, 0x6e, 0x74)
-			o = msgp.AppendInt64(o, z.DeliveryCount)
+			o = pack.AppendInt64(o, z.DeliveryCount)
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "message_id"
 			o = append(o, 0xaa, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65, 0x5f, 0x69, 0x64)
-			o = msgp.AppendString(o, z.MessageID)
+			o = pack.AppendString(o, z.MessageID)
 		}
 		if (zb0001Mask & 0x80) == 0 { // if not omitted
 			// string "message_id_type"
 			o = append(o, 0xaf, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65, 0x5f, 0x69, 0x64, 0x5f, 0x74, 0x79, 0x70, 0x65)
-			o = msgp.AppendString(o, z.MessageIDType)
+			o = pack.AppendString(o, z.MessageIDType)
 		}
 		if (zb0001Mask & 0x100) == 0 { // if not omitted
 			// string "correlation_id"
 			o = append(o, 0xae, 0x63, 0x6f, 0x72, 0x72, 0x65, 0x6c, 0x61, 0x74, 0x69, 0x6f, 0x6e, 0x5f, 0x69, 0x64)
-			o = msgp.AppendString(o, z.CorrelationID)
+			o = pack.AppendString(o, z.CorrelationID)
 		}
 		if (zb0001Mask & 0x200) == 0 { // if not omitted
 			// string "correlation_id_type"
 			o = append(o, 0xb3, 0x63, 0x6f, 0x72, 0x72, 0x65, 0x6c, 0x61, 0x74, 0x69, 0x6f, 0x6e, 0x5f, 0x69, 0x64, 0x5f, 0x74, 0x79, 0x70, 0x65)
-			o = msgp.AppendString(o, z.CorrelationIDType)
+			o = pack.AppendString(o, z.CorrelationIDType)
 		}
 		if (zb0001Mask & 0x400) == 0 { // if not omitted
 			// string "subject"
 			o = append(o, 0xa7, 0x73, 0x75, 0x62, 0x6a, 0x65, 0x63, 0x74)
-			o = msgp.AppendString(o, z.Subject)
+			o = pack.AppendString(o, z.Subject)
 		}
 		if (zb0001Mask & 0x800) == 0 { // if not omitted
 			// string "content_type"
 			o = append(o, 0xac, 0x63, 0x6f, 0x6e, 0x74, 0x65, 0x6e, 0x74, 0x5f, 0x74, 0x79, 0x70, 0x65)
-			o = msgp.AppendString(o, z.ContentType)
+			o = pack.AppendString(o, z.ContentType)
 		}
 		if (zb0001Mask & 0x1000) == 0 { // if not omitted
 			// string "content_encoding"
 			o = append(o, 0xb0, 0x63, 0x6f, 0x6e, 0x74, 0x65, 0x6e, 0x74, 0x5f, 0x65, 0x6e, 0x63, 0x6f, 0x64, 0x69, 0x6e, 0x67)
-			o = msgp.AppendString(o, z.ContentEncoding)
+			o = pack.AppendString(o, z.ContentEncoding)
 		}
 		if (zb0001Mask & 0x2000) == 0 { // if not omitted
 			// string "group_id"
 			o = append(o, 0xa8, 0x67, 0x72, 0x6f, 0x75, 0x70, 0x5f, 0x69, 0x64)
-			o = msgp.AppendString(o, z.GroupID)
+			o = pack.AppendString(o, z.GroupID)
 		}
 		if (zb0001Mask & 0x4000) == 0 { // if not omitted
 			// string "creation_time_ms"
 			o = append(o, 0xb0, 0x63, 0x72, 0x65, 0x61, 0x74, 0x69, 0x6f, 0x6e, 0x5f, 0x74, 0x69, 0x6d, 0x65, 0x5f, 0x6d, 0x73)
-			o = msgp.AppendInt64(o, z.CreationTimeMs)
+			o = pack.AppendInt64(o, z.CreationTimeMs)
 		}
 		if (zb0001Mask & 0x8000) == 0 { // if not omitted
 			// string "absolute_expiry_ms"
 			o = append(o, 0xb2, 0x61, 0x62, 0x73, 0x6f, 0x6c, 0x75, 0x74, 0x65, 0x5f, 0x65, 0x78, 0x70, 0x69, 0x72, 0x79, 0x5f, 0x6d, 0x73)
-			o = msgp.AppendInt64(o, z.AbsoluteExpiryMs)
+			o = pack.AppendInt64(o, z.AbsoluteExpiryMs)
 		}
 		if (zb0001Mask & 0x10000) == 0 { // if not omitted
 			// string "annotations"
 			o = append(o, 0xab, 0x61, 0x6e, 0x6e, 0x6f, 0x74, 0x61, 0x74, 0x69, 0x6f, 0x6e, 0x73)
-			o = msgp.AppendArrayHeader(o, uint32(len(z.Annotations)))
+			o = pack.AppendArrayHeader(o, uint32(len(z.Annotations)))
 			for za0001 := range z.Annotations {
 				// check for omitted fields
 				zb0002Len := uint32(3)
@@ -206,22 +206,22 @@ func (z *AMQPMessage) MarshalMsg(b []byte) (o []byte, err error) {
 				if zb0002Len != 0 {
 					// string "name"
 					o = append(o, 0xa4, 0x6e, 0x61, 0x6d, 0x65)
-					o = msgp.AppendString(o, z.Annotations[za0001].Name)
+					o = pack.AppendString(o, z.Annotations[za0001].Name)
 					if (zb0002Mask & 0x2) == 0 { // if not omitted
 						// string "type"
 						o = append(o, 0xa4, 0x74, 0x79, 0x70, 0x65)
-						o = msgp.AppendString(o, z.Annotations[za0001].Type)
+						o = pack.AppendString(o, z.Annotations[za0001].Type)
 					}
 					// string "value"
 					o = append(o, 0xa5, 0x76, 0x61, 0x6c, 0x75, 0x65)
-					o = msgp.AppendString(o, z.Annotations[za0001].Value)
+					o = pack.AppendString(o, z.Annotations[za0001].Value)
 				}
 			}
 		}
 		if (zb0001Mask & 0x20000) == 0 { // if not omitted
 			// string "properties"
 			o = append(o, 0xaa, 0x70, 0x72, 0x6f, 0x70, 0x65, 0x72, 0x74, 0x69, 0x65, 0x73)
-			o = msgp.AppendArrayHeader(o, uint32(len(z.Properties)))
+			o = pack.AppendArrayHeader(o, uint32(len(z.Properties)))
 			for za0002 := range z.Properties {
 				// check for omitted fields
 				zb0003Len := uint32(3)
@@ -238,34 +238,34 @@ func (z *AMQPMessage) MarshalMsg(b []byte) (o []byte, err error) {
 				if zb0003Len != 0 {
 					// string "name"
 					o = append(o, 0xa4, 0x6e, 0x61, 0x6d, 0x65)
-					o = msgp.AppendString(o, z.Properties[za0002].Name)
+					o = pack.AppendString(o, z.Properties[za0002].Name)
 					if (zb0003Mask & 0x2) == 0 { // if not omitted
 						// string "type"
 						o = append(o, 0xa4, 0x74, 0x79, 0x70, 0x65)
-						o = msgp.AppendString(o, z.Properties[za0002].Type)
+						o = pack.AppendString(o, z.Properties[za0002].Type)
 					}
 					// string "value"
 					o = append(o, 0xa5, 0x76, 0x61, 0x6c, 0x75, 0x65)
-					o = msgp.AppendString(o, z.Properties[za0002].Value)
+					o = pack.AppendString(o, z.Properties[za0002].Value)
 				}
 			}
 		}
 		if (zb0001Mask & 0x40000) == 0 { // if not omitted
 			// string "body"
 			o = append(o, 0xa4, 0x62, 0x6f, 0x64, 0x79)
-			o = msgp.AppendString(o, z.Body)
+			o = pack.AppendString(o, z.Body)
 		}
 		if (zb0001Mask & 0x80000) == 0 { // if not omitted
 			// string "invalid_utf8"
 			o = append(o, 0xac, 0x69, 0x6e, 0x76, 0x61, 0x6c, 0x69, 0x64, 0x5f, 0x75, 0x74, 0x66, 0x38)
-			o = msgp.AppendBool(o, z.InvalidUTF8)
+			o = pack.AppendBool(o, z.InvalidUTF8)
 		}
 		if (zb0001Mask & 0x100000) == 0 { // if not omitted
 			// string "omitted"
 			o = append(o, 0xa7, 0x6f, 0x6d, 0x69, 0x74, 0x74, 0x65, 0x64)
-			o = msgp.AppendArrayHeader(o, uint32(len(z.Omitted)))
+			o = pack.AppendArrayHeader(o, uint32(len(z.Omitted)))
 			for za0003 := range z.Omitted {
-				o = msgp.AppendString(o, z.Omitted[za0003])
+				o = pack.AppendString(o, z.Omitted[za0003])
 			}
 		}
 	}
@@ -277,45 +277,40 @@ func (z *AMQPMessage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	var zb0001Mask uint32 /* 21 bits */
 	_ = zb0001Mask
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "to":
-			z.To, bts, err = readText(bts)
+			z.To, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "To")
 				return
 			}
 			zb0001Mask |= 0x1
 		case "reply_to":
-			z.ReplyTo, bts, err = readText(bts)
+			z.ReplyTo, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "ReplyTo")
 				return
 			}
 			zb0001Mask |= 0x2
 		case "durable":
-			z.Durable, bts, err = msgp.ReadBoolBytes(bts)
+			z.Durable, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Durable")
 				return
 			}
 			zb0001Mask |= 0x4
 		case "priority":
-			if msgp.IsNil(bts) {
-				bts, err = msgp.ReadNilBytes(bts)
+			if pack.IsNil(bts) {
+				bts, err = pack.ReadNilBytes(bts)
 				if err != nil {
 					return
 				}
@@ -324,102 +319,88 @@ func (z *AMQPMessage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Priority == nil {
 					z.Priority = new(int64)
 				}
-				*z.Priority, bts, err = readInt64(bts)
+				*z.Priority, bts, err = pack.ReadInt64Bytes(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Priority")
 					return
 				}
 			}
 			zb0001Mask |= 0x8
 		case "ttl_ms":
-			z.TTLMs, bts, err = readInt64(bts)
+			z.TTLMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "TTLMs")
 				return
 			}
 			zb0001Mask |= 0x10
 		case "delivery_count":
-			z.DeliveryCount, bts, err = readInt64(bts)
+			z.DeliveryCount, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "DeliveryCount")
 				return
 			}
 			zb0001Mask |= 0x20
 		case "message_id":
-			z.MessageID, bts, err = readText(bts)
+			z.MessageID, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "MessageID")
 				return
 			}
 			zb0001Mask |= 0x40
 		case "message_id_type":
-			z.MessageIDType, bts, err = readText(bts)
+			z.MessageIDType, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "MessageIDType")
 				return
 			}
 			zb0001Mask |= 0x80
 		case "correlation_id":
-			z.CorrelationID, bts, err = readText(bts)
+			z.CorrelationID, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "CorrelationID")
 				return
 			}
 			zb0001Mask |= 0x100
 		case "correlation_id_type":
-			z.CorrelationIDType, bts, err = readText(bts)
+			z.CorrelationIDType, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "CorrelationIDType")
 				return
 			}
 			zb0001Mask |= 0x200
 		case "subject":
-			z.Subject, bts, err = readText(bts)
+			z.Subject, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Subject")
 				return
 			}
 			zb0001Mask |= 0x400
 		case "content_type":
-			z.ContentType, bts, err = readText(bts)
+			z.ContentType, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "ContentType")
 				return
 			}
 			zb0001Mask |= 0x800
 		case "content_encoding":
-			z.ContentEncoding, bts, err = readText(bts)
+			z.ContentEncoding, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "ContentEncoding")
 				return
 			}
 			zb0001Mask |= 0x1000
 		case "group_id":
-			z.GroupID, bts, err = readText(bts)
+			z.GroupID, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "GroupID")
 				return
 			}
 			zb0001Mask |= 0x2000
 		case "creation_time_ms":
-			z.CreationTimeMs, bts, err = readInt64(bts)
+			z.CreationTimeMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "CreationTimeMs")
 				return
 			}
 			zb0001Mask |= 0x4000
 		case "absolute_expiry_ms":
-			z.AbsoluteExpiryMs, bts, err = readInt64(bts)
+			z.AbsoluteExpiryMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "AbsoluteExpiryMs")
 				return
 			}
 			zb0001Mask |= 0x8000
 		case "annotations":
 			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0002, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Annotations")
 				return
 			}
 			if cap(z.Annotations) >= int(zb0002) {
@@ -429,44 +410,38 @@ func (z *AMQPMessage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			}
 			for za0001 := range z.Annotations {
 				var zb0003 uint32
-				zb0003, bts, err = msgp.ReadMapHeaderBytes(bts)
+				zb0003, bts, err = pack.ReadMapHeaderBytes(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Annotations", za0001)
 					return
 				}
 				var zb0003Mask uint8 /* 1 bits */
 				_ = zb0003Mask
 				for zb0003 > 0 {
 					zb0003--
-					field, bts, err = readKey(bts)
+					field, bts, err = pack.ReadMapKeyZC(bts)
 					if err != nil {
-						err = msgp.WrapError(err, "Annotations", za0001)
 						return
 					}
-					switch msgp.UnsafeString(field) {
+					switch pack.UnsafeString(field) {
 					case "name":
-						z.Annotations[za0001].Name, bts, err = readText(bts)
+						z.Annotations[za0001].Name, bts, err = pack.ReadStringBytes(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "Annotations", za0001, "Name")
 							return
 						}
 					case "type":
-						z.Annotations[za0001].Type, bts, err = readText(bts)
+						z.Annotations[za0001].Type, bts, err = pack.ReadStringBytes(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "Annotations", za0001, "Type")
 							return
 						}
 						zb0003Mask |= 0x1
 					case "value":
-						z.Annotations[za0001].Value, bts, err = readText(bts)
+						z.Annotations[za0001].Value, bts, err = pack.ReadStringBytes(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "Annotations", za0001, "Value")
 							return
 						}
 					default:
-						bts, err = msgp.Skip(bts)
+						bts, err = pack.Skip(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "Annotations", za0001)
 							return
 						}
 					}
@@ -480,9 +455,8 @@ func (z *AMQPMessage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			zb0001Mask |= 0x10000
 		case "properties":
 			var zb0004 uint32
-			zb0004, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0004, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Properties")
 				return
 			}
 			if cap(z.Properties) >= int(zb0004) {
@@ -492,44 +466,38 @@ func (z *AMQPMessage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			}
 			for za0002 := range z.Properties {
 				var zb0005 uint32
-				zb0005, bts, err = msgp.ReadMapHeaderBytes(bts)
+				zb0005, bts, err = pack.ReadMapHeaderBytes(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Properties", za0002)
 					return
 				}
 				var zb0005Mask uint8 /* 1 bits */
 				_ = zb0005Mask
 				for zb0005 > 0 {
 					zb0005--
-					field, bts, err = readKey(bts)
+					field, bts, err = pack.ReadMapKeyZC(bts)
 					if err != nil {
-						err = msgp.WrapError(err, "Properties", za0002)
 						return
 					}
-					switch msgp.UnsafeString(field) {
+					switch pack.UnsafeString(field) {
 					case "name":
-						z.Properties[za0002].Name, bts, err = readText(bts)
+						z.Properties[za0002].Name, bts, err = pack.ReadStringBytes(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "Properties", za0002, "Name")
 							return
 						}
 					case "type":
-						z.Properties[za0002].Type, bts, err = readText(bts)
+						z.Properties[za0002].Type, bts, err = pack.ReadStringBytes(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "Properties", za0002, "Type")
 							return
 						}
 						zb0005Mask |= 0x1
 					case "value":
-						z.Properties[za0002].Value, bts, err = readText(bts)
+						z.Properties[za0002].Value, bts, err = pack.ReadStringBytes(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "Properties", za0002, "Value")
 							return
 						}
 					default:
-						bts, err = msgp.Skip(bts)
+						bts, err = pack.Skip(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "Properties", za0002)
 							return
 						}
 					}
@@ -542,24 +510,21 @@ func (z *AMQPMessage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			}
 			zb0001Mask |= 0x20000
 		case "body":
-			z.Body, bts, err = readText(bts)
+			z.Body, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Body")
 				return
 			}
 			zb0001Mask |= 0x40000
 		case "invalid_utf8":
-			z.InvalidUTF8, bts, err = msgp.ReadBoolBytes(bts)
+			z.InvalidUTF8, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "InvalidUTF8")
 				return
 			}
 			zb0001Mask |= 0x80000
 		case "omitted":
 			var zb0006 uint32
-			zb0006, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0006, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Omitted")
 				return
 			}
 			if cap(z.Omitted) >= int(zb0006) {
@@ -568,17 +533,15 @@ func (z *AMQPMessage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				z.Omitted = make([]string, zb0006)
 			}
 			for za0003 := range z.Omitted {
-				z.Omitted[za0003], bts, err = readText(bts)
+				z.Omitted[za0003], bts, err = pack.ReadStringBytes(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Omitted", za0003)
 					return
 				}
 			}
 			zb0001Mask |= 0x100000
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -655,39 +618,38 @@ func (z *AMQPMessage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *AMQPMessage) Msgsize() (s int) {
-	s = 3 + 3 + msgp.StringPrefixSize + len(z.To) + 9 + msgp.StringPrefixSize + len(z.ReplyTo) + 8 + msgp.BoolSize + 9
+	s = 3 + 3 + pack.StringPrefixSize + len(z.To) + 9 + pack.StringPrefixSize + len(z.ReplyTo) + 8 + pack.BoolSize + 9
 	if z.Priority == nil {
-		s += msgp.NilSize
+		s += pack.NilSize
 	} else {
-		s += msgp.Int64Size
+		s += pack.Int64Size
 	}
-	s += 7 + msgp.Int64Size + 15 + msgp.Int64Size + 11 + msgp.StringPrefixSize + len(z.MessageID) + 16 + msgp.StringPrefixSize + len(z.MessageIDType) + 15 + msgp.StringPrefixSize + len(z.CorrelationID) + 20 + msgp.StringPrefixSize + len(z.CorrelationIDType) + 8 + msgp.StringPrefixSize + len(z.Subject) + 13 + msgp.StringPrefixSize + len(z.ContentType) + 17 + msgp.StringPrefixSize + len(z.ContentEncoding) + 9 + msgp.StringPrefixSize + len(z.GroupID) + 17 + msgp.Int64Size + 19 + msgp.Int64Size + 12 + msgp.ArrayHeaderSize
+	s += 7 + pack.Int64Size + 15 + pack.Int64Size + 11 + pack.StringPrefixSize + len(z.MessageID) + 16 + pack.StringPrefixSize + len(z.MessageIDType) + 15 + pack.StringPrefixSize + len(z.CorrelationID) + 20 + pack.StringPrefixSize + len(z.CorrelationIDType) + 8 + pack.StringPrefixSize + len(z.Subject) + 13 + pack.StringPrefixSize + len(z.ContentType) + 17 + pack.StringPrefixSize + len(z.ContentEncoding) + 9 + pack.StringPrefixSize + len(z.GroupID) + 17 + pack.Int64Size + 19 + pack.Int64Size + 12 + pack.ArrayHeaderSize
 	for za0001 := range z.Annotations {
-		s += 1 + 5 + msgp.StringPrefixSize + len(z.Annotations[za0001].Name) + 5 + msgp.StringPrefixSize + len(z.Annotations[za0001].Type) + 6 + msgp.StringPrefixSize + len(z.Annotations[za0001].Value)
+		s += 1 + 5 + pack.StringPrefixSize + len(z.Annotations[za0001].Name) + 5 + pack.StringPrefixSize + len(z.Annotations[za0001].Type) + 6 + pack.StringPrefixSize + len(z.Annotations[za0001].Value)
 	}
-	s += 11 + msgp.ArrayHeaderSize
+	s += 11 + pack.ArrayHeaderSize
 	for za0002 := range z.Properties {
-		s += 1 + 5 + msgp.StringPrefixSize + len(z.Properties[za0002].Name) + 5 + msgp.StringPrefixSize + len(z.Properties[za0002].Type) + 6 + msgp.StringPrefixSize + len(z.Properties[za0002].Value)
+		s += 1 + 5 + pack.StringPrefixSize + len(z.Properties[za0002].Name) + 5 + pack.StringPrefixSize + len(z.Properties[za0002].Type) + 6 + pack.StringPrefixSize + len(z.Properties[za0002].Value)
 	}
-	s += 5 + msgp.StringPrefixSize + len(z.Body) + 13 + msgp.BoolSize + 8 + msgp.ArrayHeaderSize
+	s += 5 + pack.StringPrefixSize + len(z.Body) + 13 + pack.BoolSize + 8 + pack.ArrayHeaderSize
 	for za0003 := range z.Omitted {
-		s += msgp.StringPrefixSize + len(z.Omitted[za0003])
+		s += pack.StringPrefixSize + len(z.Omitted[za0003])
 	}
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z *Failure) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// map header, size 2
 	// string "index"
 	o = append(o, 0x82, 0xa5, 0x69, 0x6e, 0x64, 0x65, 0x78)
-	o = msgp.AppendInt(o, z.Index)
+	o = pack.AppendInt(o, z.Index)
 	// string "error"
 	o = append(o, 0xa5, 0x65, 0x72, 0x72, 0x6f, 0x72)
 	o, err = z.Error.MarshalMsg(o)
 	if err != nil {
-		err = msgp.WrapError(err, "Error")
 		return
 	}
 	return
@@ -698,35 +660,30 @@ func (z *Failure) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "index":
-			z.Index, bts, err = readInt(bts)
+			z.Index, bts, err = pack.ReadIntBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Index")
 				return
 			}
 		case "error":
 			bts, err = z.Error.UnmarshalMsg(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Error")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -737,13 +694,13 @@ func (z *Failure) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Failure) Msgsize() (s int) {
-	s = 1 + 6 + msgp.IntSize + 6 + z.Error.Msgsize()
+	s = 1 + 6 + pack.IntSize + 6 + z.Error.Msgsize()
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z *FromAMQPRequest) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(3)
 	var zb0001Mask uint8 /* 3 bits */
@@ -765,11 +722,10 @@ func (z *FromAMQPRequest) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "mapping"
 			o = append(o, 0xa7, 0x6d, 0x61, 0x70, 0x70, 0x69, 0x6e, 0x67)
 			if z.Mapping == nil {
-				o = msgp.AppendNil(o)
+				o = pack.AppendNil(o)
 			} else {
 				o, err = z.Mapping.MarshalMsg(o)
 				if err != nil {
-					err = msgp.WrapError(err, "Mapping")
 					return
 				}
 			}
@@ -777,15 +733,14 @@ func (z *FromAMQPRequest) MarshalMsg(b []byte) (o []byte, err error) {
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "source"
 			o = append(o, 0xa6, 0x73, 0x6f, 0x75, 0x72, 0x63, 0x65)
-			o = msgp.AppendString(o, z.Source)
+			o = pack.AppendString(o, z.Source)
 		}
 		// string "messages"
 		o = append(o, 0xa8, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65, 0x73)
-		o = msgp.AppendArrayHeader(o, uint32(len(z.Messages)))
+		o = pack.AppendArrayHeader(o, uint32(len(z.Messages)))
 		for za0001 := range z.Messages {
 			o, err = z.Messages[za0001].MarshalMsg(o)
 			if err != nil {
-				err = msgp.WrapError(err, "Messages", za0001)
 				return
 			}
 		}
@@ -798,24 +753,22 @@ func (z *FromAMQPRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	var zb0001Mask uint8 /* 2 bits */
 	_ = zb0001Mask
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "mapping":
-			if msgp.IsNil(bts) {
-				bts, err = msgp.ReadNilBytes(bts)
+			if pack.IsNil(bts) {
+				bts, err = pack.ReadNilBytes(bts)
 				if err != nil {
 					return
 				}
@@ -826,23 +779,20 @@ func (z *FromAMQPRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 				bts, err = z.Mapping.UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Mapping")
 					return
 				}
 			}
 			zb0001Mask |= 0x1
 		case "source":
-			z.Source, bts, err = readText(bts)
+			z.Source, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Source")
 				return
 			}
 			zb0001Mask |= 0x2
 		case "messages":
 			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0002, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Messages")
 				return
 			}
 			if cap(z.Messages) >= int(zb0002) {
@@ -853,14 +803,12 @@ func (z *FromAMQPRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			for za0001 := range z.Messages {
 				bts, err = z.Messages[za0001].UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Messages", za0001)
 					return
 				}
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -882,11 +830,11 @@ func (z *FromAMQPRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 func (z *FromAMQPRequest) Msgsize() (s int) {
 	s = 1 + 8
 	if z.Mapping == nil {
-		s += msgp.NilSize
+		s += pack.NilSize
 	} else {
 		s += z.Mapping.Msgsize()
 	}
-	s += 7 + msgp.StringPrefixSize + len(z.Source) + 9 + msgp.ArrayHeaderSize
+	s += 7 + pack.StringPrefixSize + len(z.Source) + 9 + pack.ArrayHeaderSize
 	for za0001 := range z.Messages {
 		s += z.Messages[za0001].Msgsize()
 	}
@@ -895,7 +843,7 @@ func (z *FromAMQPRequest) Msgsize() (s int) {
 
 // MarshalMsg implements msgp.Marshaler
 func (z *FromAMQPResult) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(2)
 	var zb0001Mask uint8 /* 2 bits */
@@ -911,22 +859,20 @@ func (z *FromAMQPResult) MarshalMsg(b []byte) (o []byte, err error) {
 	if zb0001Len != 0 {
 		// string "messages"
 		o = append(o, 0xa8, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65, 0x73)
-		o = msgp.AppendArrayHeader(o, uint32(len(z.Messages)))
+		o = pack.AppendArrayHeader(o, uint32(len(z.Messages)))
 		for za0001 := range z.Messages {
 			o, err = z.Messages[za0001].MarshalMsg(o)
 			if err != nil {
-				err = msgp.WrapError(err, "Messages", za0001)
 				return
 			}
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "warnings"
 			o = append(o, 0xa8, 0x77, 0x61, 0x72, 0x6e, 0x69, 0x6e, 0x67, 0x73)
-			o = msgp.AppendArrayHeader(o, uint32(len(z.Warnings)))
+			o = pack.AppendArrayHeader(o, uint32(len(z.Warnings)))
 			for za0002 := range z.Warnings {
 				o, err = z.Warnings[za0002].MarshalMsg(o)
 				if err != nil {
-					err = msgp.WrapError(err, "Warnings", za0002)
 					return
 				}
 			}
@@ -940,26 +886,23 @@ func (z *FromAMQPResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	var zb0001Mask uint8 /* 1 bits */
 	_ = zb0001Mask
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "messages":
 			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0002, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Messages")
 				return
 			}
 			if cap(z.Messages) >= int(zb0002) {
@@ -970,15 +913,13 @@ func (z *FromAMQPResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			for za0001 := range z.Messages {
 				bts, err = z.Messages[za0001].UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Messages", za0001)
 					return
 				}
 			}
 		case "warnings":
 			var zb0003 uint32
-			zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0003, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Warnings")
 				return
 			}
 			if cap(z.Warnings) >= int(zb0003) {
@@ -989,15 +930,13 @@ func (z *FromAMQPResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			for za0002 := range z.Warnings {
 				bts, err = z.Warnings[za0002].UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Warnings", za0002)
 					return
 				}
 			}
 			zb0001Mask |= 0x1
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -1013,11 +952,11 @@ func (z *FromAMQPResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *FromAMQPResult) Msgsize() (s int) {
-	s = 1 + 9 + msgp.ArrayHeaderSize
+	s = 1 + 9 + pack.ArrayHeaderSize
 	for za0001 := range z.Messages {
 		s += z.Messages[za0001].Msgsize()
 	}
-	s += 9 + msgp.ArrayHeaderSize
+	s += 9 + pack.ArrayHeaderSize
 	for za0002 := range z.Warnings {
 		s += z.Warnings[za0002].Msgsize()
 	}
@@ -1026,7 +965,7 @@ func (z *FromAMQPResult) Msgsize() (s int) {
 
 // MarshalMsg implements msgp.Marshaler
 func (z *Message) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(24)
 	var zb0001Mask uint32 /* 24 bits */
@@ -1128,78 +1067,78 @@ func (z *Message) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x800000
 	}
 	// variable map header, size zb0001Len
-	o = msgp.AppendMapHeader(o, zb0001Len)
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		if (zb0001Mask & 0x1) == 0 { // if not omitted
 			// string "destination"
 			o = append(o, 0xab, 0x64, 0x65, 0x73, 0x74, 0x69, 0x6e, 0x61, 0x74, 0x69, 0x6f, 0x6e)
-			o = msgp.AppendString(o, z.Destination)
+			o = pack.AppendString(o, z.Destination)
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "reply_to"
 			o = append(o, 0xa8, 0x72, 0x65, 0x70, 0x6c, 0x79, 0x5f, 0x74, 0x6f)
-			o = msgp.AppendString(o, z.ReplyTo)
+			o = pack.AppendString(o, z.ReplyTo)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "message_id"
 			o = append(o, 0xaa, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65, 0x5f, 0x69, 0x64)
-			o = msgp.AppendString(o, z.MessageID)
+			o = pack.AppendString(o, z.MessageID)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "correlation_id"
 			o = append(o, 0xae, 0x63, 0x6f, 0x72, 0x72, 0x65, 0x6c, 0x61, 0x74, 0x69, 0x6f, 0x6e, 0x5f, 0x69, 0x64)
-			o = msgp.AppendString(o, z.CorrelationID)
+			o = pack.AppendString(o, z.CorrelationID)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "message_type"
 			o = append(o, 0xac, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65, 0x5f, 0x74, 0x79, 0x70, 0x65)
-			o = msgp.AppendString(o, z.MessageType)
+			o = pack.AppendString(o, z.MessageType)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "content_type"
 			o = append(o, 0xac, 0x63, 0x6f, 0x6e, 0x74, 0x65, 0x6e, 0x74, 0x5f, 0x74, 0x79, 0x70, 0x65)
-			o = msgp.AppendString(o, z.ContentType)
+			o = pack.AppendString(o, z.ContentType)
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "content_encoding"
 			o = append(o, 0xb0, 0x63, 0x6f, 0x6e, 0x74, 0x65, 0x6e, 0x74, 0x5f, 0x65, 0x6e, 0x63, 0x6f, 0x64, 0x69, 0x6e, 0x67)
-			o = msgp.AppendString(o, z.ContentEncoding)
+			o = pack.AppendString(o, z.ContentEncoding)
 		}
 		if (zb0001Mask & 0x80) == 0 { // if not omitted
 			// string "partition_key"
 			o = append(o, 0xad, 0x70, 0x61, 0x72, 0x74, 0x69, 0x74, 0x69, 0x6f, 0x6e, 0x5f, 0x6b, 0x65, 0x79)
-			o = msgp.AppendString(o, z.PartitionKey)
+			o = pack.AppendString(o, z.PartitionKey)
 		}
 		if (zb0001Mask & 0x100) == 0 { // if not omitted
 			// string "ttl_ms"
 			o = append(o, 0xa6, 0x74, 0x74, 0x6c, 0x5f, 0x6d, 0x73)
-			o = msgp.AppendInt64(o, z.TTLMs)
+			o = pack.AppendInt64(o, z.TTLMs)
 		}
 		if (zb0001Mask & 0x200) == 0 { // if not omitted
 			// string "priority"
 			o = append(o, 0xa8, 0x70, 0x72, 0x69, 0x6f, 0x72, 0x69, 0x74, 0x79)
 			if z.Priority == nil {
-				o = msgp.AppendNil(o)
+				o = pack.AppendNil(o)
 			} else {
-				o = msgp.AppendInt64(o, *z.Priority)
+				o = pack.AppendInt64(o, *z.Priority)
 			}
 		}
 		if (zb0001Mask & 0x400) == 0 { // if not omitted
 			// string "timestamp_ms"
 			o = append(o, 0xac, 0x74, 0x69, 0x6d, 0x65, 0x73, 0x74, 0x61, 0x6d, 0x70, 0x5f, 0x6d, 0x73)
-			o = msgp.AppendInt64(o, z.TimestampMs)
+			o = pack.AppendInt64(o, z.TimestampMs)
 		}
 		if (zb0001Mask & 0x800) == 0 { // if not omitted
 			// string "expiration_ms"
 			o = append(o, 0xad, 0x65, 0x78, 0x70, 0x69, 0x72, 0x61, 0x74, 0x69, 0x6f, 0x6e, 0x5f, 0x6d, 0x73)
-			o = msgp.AppendInt64(o, z.ExpirationMs)
+			o = pack.AppendInt64(o, z.ExpirationMs)
 		}
 		if (zb0001Mask & 0x1000) == 0 { // if not omitted
 			// string "properties"
 			o = append(o, 0xaa, 0x70, 0x72, 0x6f, 0x70, 0x65, 0x72, 0x74, 0x69, 0x65, 0x73)
-			o = msgp.AppendArrayHeader(o, uint32(len(z.Properties)))
+			o = pack.AppendArrayHeader(o, uint32(len(z.Properties)))
 			for za0001 := range z.Properties {
 				// check for omitted fields
 				zb0002Len := uint32(3)
@@ -1216,15 +1155,15 @@ func (z *Message) MarshalMsg(b []byte) (o []byte, err error) {
 				if zb0002Len != 0 {
 					// string "name"
 					o = append(o, 0xa4, 0x6e, 0x61, 0x6d, 0x65)
-					o = msgp.AppendString(o, z.Properties[za0001].Name)
+					o = pack.AppendString(o, z.Properties[za0001].Name)
 					if (zb0002Mask & 0x2) == 0 { // if not omitted
 						// string "type"
 						o = append(o, 0xa4, 0x74, 0x79, 0x70, 0x65)
-						o = msgp.AppendString(o, z.Properties[za0001].Type)
+						o = pack.AppendString(o, z.Properties[za0001].Type)
 					}
 					// string "value"
 					o = append(o, 0xa5, 0x76, 0x61, 0x6c, 0x75, 0x65)
-					o = msgp.AppendString(o, z.Properties[za0001].Value)
+					o = pack.AppendString(o, z.Properties[za0001].Value)
 				}
 			}
 		}
@@ -1232,60 +1171,60 @@ func (z *Message) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "dmq_eligible"
 			o = append(o, 0xac, 0x64, 0x6d, 0x71, 0x5f, 0x65, 0x6c, 0x69, 0x67, 0x69, 0x62, 0x6c, 0x65)
 			if z.DMQEligible == nil {
-				o = msgp.AppendNil(o)
+				o = pack.AppendNil(o)
 			} else {
-				o = msgp.AppendBool(o, *z.DMQEligible)
+				o = pack.AppendBool(o, *z.DMQEligible)
 			}
 		}
 		if (zb0001Mask & 0x4000) == 0 { // if not omitted
 			// string "class_of_service"
 			o = append(o, 0xb0, 0x63, 0x6c, 0x61, 0x73, 0x73, 0x5f, 0x6f, 0x66, 0x5f, 0x73, 0x65, 0x72, 0x76, 0x69, 0x63, 0x65)
-			o = msgp.AppendInt64(o, z.ClassOfService)
+			o = pack.AppendInt64(o, z.ClassOfService)
 		}
 		if (zb0001Mask & 0x8000) == 0 { // if not omitted
 			// string "eliding_eligible"
 			o = append(o, 0xb0, 0x65, 0x6c, 0x69, 0x64, 0x69, 0x6e, 0x67, 0x5f, 0x65, 0x6c, 0x69, 0x67, 0x69, 0x62, 0x6c, 0x65)
-			o = msgp.AppendBool(o, z.ElidingEligible)
+			o = pack.AppendBool(o, z.ElidingEligible)
 		}
 		if (zb0001Mask & 0x10000) == 0 { // if not omitted
 			// string "is_reply"
 			o = append(o, 0xa8, 0x69, 0x73, 0x5f, 0x72, 0x65, 0x70, 0x6c, 0x79)
-			o = msgp.AppendBool(o, z.IsReply)
+			o = pack.AppendBool(o, z.IsReply)
 		}
 		if (zb0001Mask & 0x20000) == 0 { // if not omitted
 			// string "sender_id"
 			o = append(o, 0xa9, 0x73, 0x65, 0x6e, 0x64, 0x65, 0x72, 0x5f, 0x69, 0x64)
-			o = msgp.AppendString(o, z.SenderID)
+			o = pack.AppendString(o, z.SenderID)
 		}
 		if (zb0001Mask & 0x40000) == 0 { // if not omitted
 			// string "sequence_number"
 			o = append(o, 0xaf, 0x73, 0x65, 0x71, 0x75, 0x65, 0x6e, 0x63, 0x65, 0x5f, 0x6e, 0x75, 0x6d, 0x62, 0x65, 0x72)
-			o = msgp.AppendInt64(o, z.SequenceNumber)
+			o = pack.AppendInt64(o, z.SequenceNumber)
 		}
 		if (zb0001Mask & 0x80000) == 0 { // if not omitted
 			// string "text"
 			o = append(o, 0xa4, 0x74, 0x65, 0x78, 0x74)
-			o = msgp.AppendBool(o, z.Text)
+			o = pack.AppendBool(o, z.Text)
 		}
 		if (zb0001Mask & 0x100000) == 0 { // if not omitted
 			// string "body_length"
 			o = append(o, 0xab, 0x62, 0x6f, 0x64, 0x79, 0x5f, 0x6c, 0x65, 0x6e, 0x67, 0x74, 0x68)
-			o = msgp.AppendInt64(o, z.BodyLength)
+			o = pack.AppendInt64(o, z.BodyLength)
 		}
 		if (zb0001Mask & 0x200000) == 0 { // if not omitted
 			// string "invalid_utf8"
 			o = append(o, 0xac, 0x69, 0x6e, 0x76, 0x61, 0x6c, 0x69, 0x64, 0x5f, 0x75, 0x74, 0x66, 0x38)
-			o = msgp.AppendBool(o, z.InvalidUTF8)
+			o = pack.AppendBool(o, z.InvalidUTF8)
 		}
 		if (zb0001Mask & 0x400000) == 0 { // if not omitted
 			// string "delivery_mode"
 			o = append(o, 0xad, 0x64, 0x65, 0x6c, 0x69, 0x76, 0x65, 0x72, 0x79, 0x5f, 0x6d, 0x6f, 0x64, 0x65)
-			o = msgp.AppendString(o, z.DeliveryMode)
+			o = pack.AppendString(o, z.DeliveryMode)
 		}
 		if (zb0001Mask & 0x800000) == 0 { // if not omitted
 			// string "redeliveries"
 			o = append(o, 0xac, 0x72, 0x65, 0x64, 0x65, 0x6c, 0x69, 0x76, 0x65, 0x72, 0x69, 0x65, 0x73)
-			o = msgp.AppendInt64(o, z.Redeliveries)
+			o = pack.AppendInt64(o, z.Redeliveries)
 		}
 	}
 	return
@@ -1296,87 +1235,76 @@ func (z *Message) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	var zb0001Mask uint32 /* 24 bits */
 	_ = zb0001Mask
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "destination":
-			z.Destination, bts, err = readText(bts)
+			z.Destination, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Destination")
 				return
 			}
 			zb0001Mask |= 0x1
 		case "reply_to":
-			z.ReplyTo, bts, err = readText(bts)
+			z.ReplyTo, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "ReplyTo")
 				return
 			}
 			zb0001Mask |= 0x2
 		case "message_id":
-			z.MessageID, bts, err = readText(bts)
+			z.MessageID, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "MessageID")
 				return
 			}
 			zb0001Mask |= 0x4
 		case "correlation_id":
-			z.CorrelationID, bts, err = readText(bts)
+			z.CorrelationID, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "CorrelationID")
 				return
 			}
 			zb0001Mask |= 0x8
 		case "message_type":
-			z.MessageType, bts, err = readText(bts)
+			z.MessageType, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "MessageType")
 				return
 			}
 			zb0001Mask |= 0x10
 		case "content_type":
-			z.ContentType, bts, err = readText(bts)
+			z.ContentType, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "ContentType")
 				return
 			}
 			zb0001Mask |= 0x20
 		case "content_encoding":
-			z.ContentEncoding, bts, err = readText(bts)
+			z.ContentEncoding, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "ContentEncoding")
 				return
 			}
 			zb0001Mask |= 0x40
 		case "partition_key":
-			z.PartitionKey, bts, err = readText(bts)
+			z.PartitionKey, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "PartitionKey")
 				return
 			}
 			zb0001Mask |= 0x80
 		case "ttl_ms":
-			z.TTLMs, bts, err = readInt64(bts)
+			z.TTLMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "TTLMs")
 				return
 			}
 			zb0001Mask |= 0x100
 		case "priority":
-			if msgp.IsNil(bts) {
-				bts, err = msgp.ReadNilBytes(bts)
+			if pack.IsNil(bts) {
+				bts, err = pack.ReadNilBytes(bts)
 				if err != nil {
 					return
 				}
@@ -1385,32 +1313,28 @@ func (z *Message) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.Priority == nil {
 					z.Priority = new(int64)
 				}
-				*z.Priority, bts, err = readInt64(bts)
+				*z.Priority, bts, err = pack.ReadInt64Bytes(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Priority")
 					return
 				}
 			}
 			zb0001Mask |= 0x200
 		case "timestamp_ms":
-			z.TimestampMs, bts, err = readInt64(bts)
+			z.TimestampMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "TimestampMs")
 				return
 			}
 			zb0001Mask |= 0x400
 		case "expiration_ms":
-			z.ExpirationMs, bts, err = readInt64(bts)
+			z.ExpirationMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "ExpirationMs")
 				return
 			}
 			zb0001Mask |= 0x800
 		case "properties":
 			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0002, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Properties")
 				return
 			}
 			if cap(z.Properties) >= int(zb0002) {
@@ -1420,44 +1344,38 @@ func (z *Message) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			}
 			for za0001 := range z.Properties {
 				var zb0003 uint32
-				zb0003, bts, err = msgp.ReadMapHeaderBytes(bts)
+				zb0003, bts, err = pack.ReadMapHeaderBytes(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Properties", za0001)
 					return
 				}
 				var zb0003Mask uint8 /* 1 bits */
 				_ = zb0003Mask
 				for zb0003 > 0 {
 					zb0003--
-					field, bts, err = readKey(bts)
+					field, bts, err = pack.ReadMapKeyZC(bts)
 					if err != nil {
-						err = msgp.WrapError(err, "Properties", za0001)
 						return
 					}
-					switch msgp.UnsafeString(field) {
+					switch pack.UnsafeString(field) {
 					case "name":
-						z.Properties[za0001].Name, bts, err = readText(bts)
+						z.Properties[za0001].Name, bts, err = pack.ReadStringBytes(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "Properties", za0001, "Name")
 							return
 						}
 					case "type":
-						z.Properties[za0001].Type, bts, err = readText(bts)
+						z.Properties[za0001].Type, bts, err = pack.ReadStringBytes(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "Properties", za0001, "Type")
 							return
 						}
 						zb0003Mask |= 0x1
 					case "value":
-						z.Properties[za0001].Value, bts, err = readText(bts)
+						z.Properties[za0001].Value, bts, err = pack.ReadStringBytes(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "Properties", za0001, "Value")
 							return
 						}
 					default:
-						bts, err = msgp.Skip(bts)
+						bts, err = pack.Skip(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "Properties", za0001)
 							return
 						}
 					}
@@ -1470,8 +1388,8 @@ func (z *Message) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			}
 			zb0001Mask |= 0x1000
 		case "dmq_eligible":
-			if msgp.IsNil(bts) {
-				bts, err = msgp.ReadNilBytes(bts)
+			if pack.IsNil(bts) {
+				bts, err = pack.ReadNilBytes(bts)
 				if err != nil {
 					return
 				}
@@ -1480,87 +1398,75 @@ func (z *Message) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				if z.DMQEligible == nil {
 					z.DMQEligible = new(bool)
 				}
-				*z.DMQEligible, bts, err = msgp.ReadBoolBytes(bts)
+				*z.DMQEligible, bts, err = pack.ReadBoolBytes(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "DMQEligible")
 					return
 				}
 			}
 			zb0001Mask |= 0x2000
 		case "class_of_service":
-			z.ClassOfService, bts, err = readInt64(bts)
+			z.ClassOfService, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "ClassOfService")
 				return
 			}
 			zb0001Mask |= 0x4000
 		case "eliding_eligible":
-			z.ElidingEligible, bts, err = msgp.ReadBoolBytes(bts)
+			z.ElidingEligible, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "ElidingEligible")
 				return
 			}
 			zb0001Mask |= 0x8000
 		case "is_reply":
-			z.IsReply, bts, err = msgp.ReadBoolBytes(bts)
+			z.IsReply, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "IsReply")
 				return
 			}
 			zb0001Mask |= 0x10000
 		case "sender_id":
-			z.SenderID, bts, err = readText(bts)
+			z.SenderID, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "SenderID")
 				return
 			}
 			zb0001Mask |= 0x20000
 		case "sequence_number":
-			z.SequenceNumber, bts, err = readInt64(bts)
+			z.SequenceNumber, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "SequenceNumber")
 				return
 			}
 			zb0001Mask |= 0x40000
 		case "text":
-			z.Text, bts, err = msgp.ReadBoolBytes(bts)
+			z.Text, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Text")
 				return
 			}
 			zb0001Mask |= 0x80000
 		case "body_length":
-			z.BodyLength, bts, err = readInt64(bts)
+			z.BodyLength, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "BodyLength")
 				return
 			}
 			zb0001Mask |= 0x100000
 		case "invalid_utf8":
-			z.InvalidUTF8, bts, err = msgp.ReadBoolBytes(bts)
+			z.InvalidUTF8, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "InvalidUTF8")
 				return
 			}
 			zb0001Mask |= 0x200000
 		case "delivery_mode":
-			z.DeliveryMode, bts, err = readText(bts)
+			z.DeliveryMode, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "DeliveryMode")
 				return
 			}
 			zb0001Mask |= 0x400000
 		case "redeliveries":
-			z.Redeliveries, bts, err = readInt64(bts)
+			z.Redeliveries, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Redeliveries")
 				return
 			}
 			zb0001Mask |= 0x800000
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -1646,29 +1552,29 @@ func (z *Message) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Message) Msgsize() (s int) {
-	s = 3 + 12 + msgp.StringPrefixSize + len(z.Destination) + 9 + msgp.StringPrefixSize + len(z.ReplyTo) + 11 + msgp.StringPrefixSize + len(z.MessageID) + 15 + msgp.StringPrefixSize + len(z.CorrelationID) + 13 + msgp.StringPrefixSize + len(z.MessageType) + 13 + msgp.StringPrefixSize + len(z.ContentType) + 17 + msgp.StringPrefixSize + len(z.ContentEncoding) + 14 + msgp.StringPrefixSize + len(z.PartitionKey) + 7 + msgp.Int64Size + 9
+	s = 3 + 12 + pack.StringPrefixSize + len(z.Destination) + 9 + pack.StringPrefixSize + len(z.ReplyTo) + 11 + pack.StringPrefixSize + len(z.MessageID) + 15 + pack.StringPrefixSize + len(z.CorrelationID) + 13 + pack.StringPrefixSize + len(z.MessageType) + 13 + pack.StringPrefixSize + len(z.ContentType) + 17 + pack.StringPrefixSize + len(z.ContentEncoding) + 14 + pack.StringPrefixSize + len(z.PartitionKey) + 7 + pack.Int64Size + 9
 	if z.Priority == nil {
-		s += msgp.NilSize
+		s += pack.NilSize
 	} else {
-		s += msgp.Int64Size
+		s += pack.Int64Size
 	}
-	s += 13 + msgp.Int64Size + 14 + msgp.Int64Size + 11 + msgp.ArrayHeaderSize
+	s += 13 + pack.Int64Size + 14 + pack.Int64Size + 11 + pack.ArrayHeaderSize
 	for za0001 := range z.Properties {
-		s += 1 + 5 + msgp.StringPrefixSize + len(z.Properties[za0001].Name) + 5 + msgp.StringPrefixSize + len(z.Properties[za0001].Type) + 6 + msgp.StringPrefixSize + len(z.Properties[za0001].Value)
+		s += 1 + 5 + pack.StringPrefixSize + len(z.Properties[za0001].Name) + 5 + pack.StringPrefixSize + len(z.Properties[za0001].Type) + 6 + pack.StringPrefixSize + len(z.Properties[za0001].Value)
 	}
 	s += 13
 	if z.DMQEligible == nil {
-		s += msgp.NilSize
+		s += pack.NilSize
 	} else {
-		s += msgp.BoolSize
+		s += pack.BoolSize
 	}
-	s += 17 + msgp.Int64Size + 17 + msgp.BoolSize + 9 + msgp.BoolSize + 10 + msgp.StringPrefixSize + len(z.SenderID) + 16 + msgp.Int64Size + 5 + msgp.BoolSize + 12 + msgp.Int64Size + 13 + msgp.BoolSize + 14 + msgp.StringPrefixSize + len(z.DeliveryMode) + 13 + msgp.Int64Size
+	s += 17 + pack.Int64Size + 17 + pack.BoolSize + 9 + pack.BoolSize + 10 + pack.StringPrefixSize + len(z.SenderID) + 16 + pack.Int64Size + 5 + pack.BoolSize + 12 + pack.Int64Size + 13 + pack.BoolSize + 14 + pack.StringPrefixSize + len(z.DeliveryMode) + 13 + pack.Int64Size
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z Property) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(3)
 	var zb0001Mask uint8 /* 3 bits */
@@ -1684,15 +1590,15 @@ func (z Property) MarshalMsg(b []byte) (o []byte, err error) {
 	if zb0001Len != 0 {
 		// string "name"
 		o = append(o, 0xa4, 0x6e, 0x61, 0x6d, 0x65)
-		o = msgp.AppendString(o, z.Name)
+		o = pack.AppendString(o, z.Name)
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "type"
 			o = append(o, 0xa4, 0x74, 0x79, 0x70, 0x65)
-			o = msgp.AppendString(o, z.Type)
+			o = pack.AppendString(o, z.Type)
 		}
 		// string "value"
 		o = append(o, 0xa5, 0x76, 0x61, 0x6c, 0x75, 0x65)
-		o = msgp.AppendString(o, z.Value)
+		o = pack.AppendString(o, z.Value)
 	}
 	return
 }
@@ -1702,44 +1608,38 @@ func (z *Property) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	var zb0001Mask uint8 /* 1 bits */
 	_ = zb0001Mask
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "name":
-			z.Name, bts, err = readText(bts)
+			z.Name, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Name")
 				return
 			}
 		case "type":
-			z.Type, bts, err = readText(bts)
+			z.Type, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Type")
 				return
 			}
 			zb0001Mask |= 0x1
 		case "value":
-			z.Value, bts, err = readText(bts)
+			z.Value, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Value")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -1755,13 +1655,13 @@ func (z *Property) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z Property) Msgsize() (s int) {
-	s = 1 + 5 + msgp.StringPrefixSize + len(z.Name) + 5 + msgp.StringPrefixSize + len(z.Type) + 6 + msgp.StringPrefixSize + len(z.Value)
+	s = 1 + 5 + pack.StringPrefixSize + len(z.Name) + 5 + pack.StringPrefixSize + len(z.Type) + 6 + pack.StringPrefixSize + len(z.Value)
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z *ToAMQPRequest) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(7)
 	var zb0001Mask uint8 /* 7 bits */
@@ -1795,45 +1695,43 @@ func (z *ToAMQPRequest) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "mapping"
 			o = append(o, 0xa7, 0x6d, 0x61, 0x70, 0x70, 0x69, 0x6e, 0x67)
 			if z.Mapping == nil {
-				o = msgp.AppendNil(o)
+				o = pack.AppendNil(o)
 			} else {
 				o, err = z.Mapping.MarshalMsg(o)
 				if err != nil {
-					err = msgp.WrapError(err, "Mapping")
 					return
 				}
 			}
 		}
 		// string "mode"
 		o = append(o, 0xa4, 0x6d, 0x6f, 0x64, 0x65)
-		o = msgp.AppendString(o, z.Mode)
+		o = pack.AppendString(o, z.Mode)
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "destination"
 			o = append(o, 0xab, 0x64, 0x65, 0x73, 0x74, 0x69, 0x6e, 0x61, 0x74, 0x69, 0x6f, 0x6e)
-			o = msgp.AppendString(o, z.Destination)
+			o = pack.AppendString(o, z.Destination)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "now_ms"
 			o = append(o, 0xa6, 0x6e, 0x6f, 0x77, 0x5f, 0x6d, 0x73)
-			o = msgp.AppendInt64(o, z.NowMs)
+			o = pack.AppendInt64(o, z.NowMs)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "id_prefix"
 			o = append(o, 0xa9, 0x69, 0x64, 0x5f, 0x70, 0x72, 0x65, 0x66, 0x69, 0x78)
-			o = msgp.AppendString(o, z.IDPrefix)
+			o = pack.AppendString(o, z.IDPrefix)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "first_id"
 			o = append(o, 0xa8, 0x66, 0x69, 0x72, 0x73, 0x74, 0x5f, 0x69, 0x64)
-			o = msgp.AppendInt64(o, z.FirstID)
+			o = pack.AppendInt64(o, z.FirstID)
 		}
 		// string "messages"
 		o = append(o, 0xa8, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65, 0x73)
-		o = msgp.AppendArrayHeader(o, uint32(len(z.Messages)))
+		o = pack.AppendArrayHeader(o, uint32(len(z.Messages)))
 		for za0001 := range z.Messages {
 			o, err = z.Messages[za0001].MarshalMsg(o)
 			if err != nil {
-				err = msgp.WrapError(err, "Messages", za0001)
 				return
 			}
 		}
@@ -1846,24 +1744,22 @@ func (z *ToAMQPRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	var zb0001Mask uint8 /* 5 bits */
 	_ = zb0001Mask
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "mapping":
-			if msgp.IsNil(bts) {
-				bts, err = msgp.ReadNilBytes(bts)
+			if pack.IsNil(bts) {
+				bts, err = pack.ReadNilBytes(bts)
 				if err != nil {
 					return
 				}
@@ -1874,50 +1770,43 @@ func (z *ToAMQPRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 				bts, err = z.Mapping.UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Mapping")
 					return
 				}
 			}
 			zb0001Mask |= 0x1
 		case "mode":
-			z.Mode, bts, err = readText(bts)
+			z.Mode, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Mode")
 				return
 			}
 		case "destination":
-			z.Destination, bts, err = readText(bts)
+			z.Destination, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Destination")
 				return
 			}
 			zb0001Mask |= 0x2
 		case "now_ms":
-			z.NowMs, bts, err = readInt64(bts)
+			z.NowMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "NowMs")
 				return
 			}
 			zb0001Mask |= 0x4
 		case "id_prefix":
-			z.IDPrefix, bts, err = readText(bts)
+			z.IDPrefix, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "IDPrefix")
 				return
 			}
 			zb0001Mask |= 0x8
 		case "first_id":
-			z.FirstID, bts, err = readInt64(bts)
+			z.FirstID, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "FirstID")
 				return
 			}
 			zb0001Mask |= 0x10
 		case "messages":
 			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0002, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Messages")
 				return
 			}
 			if cap(z.Messages) >= int(zb0002) {
@@ -1928,14 +1817,12 @@ func (z *ToAMQPRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			for za0001 := range z.Messages {
 				bts, err = z.Messages[za0001].UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Messages", za0001)
 					return
 				}
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -1966,11 +1853,11 @@ func (z *ToAMQPRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 func (z *ToAMQPRequest) Msgsize() (s int) {
 	s = 1 + 8
 	if z.Mapping == nil {
-		s += msgp.NilSize
+		s += pack.NilSize
 	} else {
 		s += z.Mapping.Msgsize()
 	}
-	s += 5 + msgp.StringPrefixSize + len(z.Mode) + 12 + msgp.StringPrefixSize + len(z.Destination) + 7 + msgp.Int64Size + 10 + msgp.StringPrefixSize + len(z.IDPrefix) + 9 + msgp.Int64Size + 9 + msgp.ArrayHeaderSize
+	s += 5 + pack.StringPrefixSize + len(z.Mode) + 12 + pack.StringPrefixSize + len(z.Destination) + 7 + pack.Int64Size + 10 + pack.StringPrefixSize + len(z.IDPrefix) + 9 + pack.Int64Size + 9 + pack.ArrayHeaderSize
 	for za0001 := range z.Messages {
 		s += z.Messages[za0001].Msgsize()
 	}
@@ -1979,7 +1866,7 @@ func (z *ToAMQPRequest) Msgsize() (s int) {
 
 // MarshalMsg implements msgp.Marshaler
 func (z *ToAMQPResult) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(3)
 	var zb0001Mask uint8 /* 3 bits */
@@ -1999,28 +1886,26 @@ func (z *ToAMQPResult) MarshalMsg(b []byte) (o []byte, err error) {
 	if zb0001Len != 0 {
 		// string "messages"
 		o = append(o, 0xa8, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65, 0x73)
-		o = msgp.AppendArrayHeader(o, uint32(len(z.Messages)))
+		o = pack.AppendArrayHeader(o, uint32(len(z.Messages)))
 		for za0001 := range z.Messages {
 			o, err = z.Messages[za0001].MarshalMsg(o)
 			if err != nil {
-				err = msgp.WrapError(err, "Messages", za0001)
 				return
 			}
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "failures"
 			o = append(o, 0xa8, 0x66, 0x61, 0x69, 0x6c, 0x75, 0x72, 0x65, 0x73)
-			o = msgp.AppendArrayHeader(o, uint32(len(z.Failures)))
+			o = pack.AppendArrayHeader(o, uint32(len(z.Failures)))
 			for za0002 := range z.Failures {
 				// map header, size 2
 				// string "index"
 				o = append(o, 0x82, 0xa5, 0x69, 0x6e, 0x64, 0x65, 0x78)
-				o = msgp.AppendInt(o, z.Failures[za0002].Index)
+				o = pack.AppendInt(o, z.Failures[za0002].Index)
 				// string "error"
 				o = append(o, 0xa5, 0x65, 0x72, 0x72, 0x6f, 0x72)
 				o, err = z.Failures[za0002].Error.MarshalMsg(o)
 				if err != nil {
-					err = msgp.WrapError(err, "Failures", za0002, "Error")
 					return
 				}
 			}
@@ -2028,11 +1913,10 @@ func (z *ToAMQPResult) MarshalMsg(b []byte) (o []byte, err error) {
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "warnings"
 			o = append(o, 0xa8, 0x77, 0x61, 0x72, 0x6e, 0x69, 0x6e, 0x67, 0x73)
-			o = msgp.AppendArrayHeader(o, uint32(len(z.Warnings)))
+			o = pack.AppendArrayHeader(o, uint32(len(z.Warnings)))
 			for za0003 := range z.Warnings {
 				o, err = z.Warnings[za0003].MarshalMsg(o)
 				if err != nil {
-					err = msgp.WrapError(err, "Warnings", za0003)
 					return
 				}
 			}
@@ -2046,26 +1930,23 @@ func (z *ToAMQPResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	var zb0001Mask uint8 /* 2 bits */
 	_ = zb0001Mask
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "messages":
 			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0002, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Messages")
 				return
 			}
 			if cap(z.Messages) >= int(zb0002) {
@@ -2076,15 +1957,13 @@ func (z *ToAMQPResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			for za0001 := range z.Messages {
 				bts, err = z.Messages[za0001].UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Messages", za0001)
 					return
 				}
 			}
 		case "failures":
 			var zb0003 uint32
-			zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0003, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Failures")
 				return
 			}
 			if cap(z.Failures) >= int(zb0003) {
@@ -2094,35 +1973,30 @@ func (z *ToAMQPResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			}
 			for za0002 := range z.Failures {
 				var zb0004 uint32
-				zb0004, bts, err = msgp.ReadMapHeaderBytes(bts)
+				zb0004, bts, err = pack.ReadMapHeaderBytes(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Failures", za0002)
 					return
 				}
 				for zb0004 > 0 {
 					zb0004--
-					field, bts, err = readKey(bts)
+					field, bts, err = pack.ReadMapKeyZC(bts)
 					if err != nil {
-						err = msgp.WrapError(err, "Failures", za0002)
 						return
 					}
-					switch msgp.UnsafeString(field) {
+					switch pack.UnsafeString(field) {
 					case "index":
-						z.Failures[za0002].Index, bts, err = readInt(bts)
+						z.Failures[za0002].Index, bts, err = pack.ReadIntBytes(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "Failures", za0002, "Index")
 							return
 						}
 					case "error":
 						bts, err = z.Failures[za0002].Error.UnmarshalMsg(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "Failures", za0002, "Error")
 							return
 						}
 					default:
-						bts, err = msgp.Skip(bts)
+						bts, err = pack.Skip(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "Failures", za0002)
 							return
 						}
 					}
@@ -2131,9 +2005,8 @@ func (z *ToAMQPResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			zb0001Mask |= 0x1
 		case "warnings":
 			var zb0005 uint32
-			zb0005, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0005, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Warnings")
 				return
 			}
 			if cap(z.Warnings) >= int(zb0005) {
@@ -2144,15 +2017,13 @@ func (z *ToAMQPResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			for za0003 := range z.Warnings {
 				bts, err = z.Warnings[za0003].UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Warnings", za0003)
 					return
 				}
 			}
 			zb0001Mask |= 0x2
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -2172,15 +2043,15 @@ func (z *ToAMQPResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *ToAMQPResult) Msgsize() (s int) {
-	s = 1 + 9 + msgp.ArrayHeaderSize
+	s = 1 + 9 + pack.ArrayHeaderSize
 	for za0001 := range z.Messages {
 		s += z.Messages[za0001].Msgsize()
 	}
-	s += 9 + msgp.ArrayHeaderSize
+	s += 9 + pack.ArrayHeaderSize
 	for za0002 := range z.Failures {
-		s += 1 + 6 + msgp.IntSize + 6 + z.Failures[za0002].Error.Msgsize()
+		s += 1 + 6 + pack.IntSize + 6 + z.Failures[za0002].Error.Msgsize()
 	}
-	s += 9 + msgp.ArrayHeaderSize
+	s += 9 + pack.ArrayHeaderSize
 	for za0003 := range z.Warnings {
 		s += z.Warnings[za0003].Msgsize()
 	}

@@ -3,33 +3,33 @@
 package abi
 
 import (
-	"github.com/tinylib/msgp/msgp"
+	"github.com/solconnect/solconnect/abi/internal/pack"
 )
 
 // MarshalMsg implements msgp.Marshaler
 func (z *Schedule) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// map header, size 3
 	// string "rule"
 	o = append(o, 0x83, 0xa4, 0x72, 0x75, 0x6c, 0x65)
-	o = msgp.AppendString(o, z.Rule)
+	o = pack.AppendString(o, z.Rule)
 	// string "explanation"
 	o = append(o, 0xab, 0x65, 0x78, 0x70, 0x6c, 0x61, 0x6e, 0x61, 0x74, 0x69, 0x6f, 0x6e)
-	o = msgp.AppendString(o, z.Explanation)
+	o = pack.AppendString(o, z.Explanation)
 	// string "tokens"
 	o = append(o, 0xa6, 0x74, 0x6f, 0x6b, 0x65, 0x6e, 0x73)
-	o = msgp.AppendArrayHeader(o, uint32(len(z.Tokens)))
+	o = pack.AppendArrayHeader(o, uint32(len(z.Tokens)))
 	for za0001 := range z.Tokens {
 		// map header, size 3
 		// string "issued_ms"
 		o = append(o, 0x83, 0xa9, 0x69, 0x73, 0x73, 0x75, 0x65, 0x64, 0x5f, 0x6d, 0x73)
-		o = msgp.AppendInt64(o, z.Tokens[za0001].IssuedMs)
+		o = pack.AppendInt64(o, z.Tokens[za0001].IssuedMs)
 		// string "renew_ms"
 		o = append(o, 0xa8, 0x72, 0x65, 0x6e, 0x65, 0x77, 0x5f, 0x6d, 0x73)
-		o = msgp.AppendInt64(o, z.Tokens[za0001].RenewMs)
+		o = pack.AppendInt64(o, z.Tokens[za0001].RenewMs)
 		// string "expires_ms"
 		o = append(o, 0xaa, 0x65, 0x78, 0x70, 0x69, 0x72, 0x65, 0x73, 0x5f, 0x6d, 0x73)
-		o = msgp.AppendInt64(o, z.Tokens[za0001].ExpiresMs)
+		o = pack.AppendInt64(o, z.Tokens[za0001].ExpiresMs)
 	}
 	return
 }
@@ -39,36 +39,31 @@ func (z *Schedule) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "rule":
-			z.Rule, bts, err = readText(bts)
+			z.Rule, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Rule")
 				return
 			}
 		case "explanation":
-			z.Explanation, bts, err = readText(bts)
+			z.Explanation, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Explanation")
 				return
 			}
 		case "tokens":
 			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0002, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Tokens")
 				return
 			}
 			if cap(z.Tokens) >= int(zb0002) {
@@ -78,50 +73,43 @@ func (z *Schedule) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			}
 			for za0001 := range z.Tokens {
 				var zb0003 uint32
-				zb0003, bts, err = msgp.ReadMapHeaderBytes(bts)
+				zb0003, bts, err = pack.ReadMapHeaderBytes(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Tokens", za0001)
 					return
 				}
 				for zb0003 > 0 {
 					zb0003--
-					field, bts, err = readKey(bts)
+					field, bts, err = pack.ReadMapKeyZC(bts)
 					if err != nil {
-						err = msgp.WrapError(err, "Tokens", za0001)
 						return
 					}
-					switch msgp.UnsafeString(field) {
+					switch pack.UnsafeString(field) {
 					case "issued_ms":
-						z.Tokens[za0001].IssuedMs, bts, err = readInt64(bts)
+						z.Tokens[za0001].IssuedMs, bts, err = pack.ReadInt64Bytes(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "Tokens", za0001, "IssuedMs")
 							return
 						}
 					case "renew_ms":
-						z.Tokens[za0001].RenewMs, bts, err = readInt64(bts)
+						z.Tokens[za0001].RenewMs, bts, err = pack.ReadInt64Bytes(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "Tokens", za0001, "RenewMs")
 							return
 						}
 					case "expires_ms":
-						z.Tokens[za0001].ExpiresMs, bts, err = readInt64(bts)
+						z.Tokens[za0001].ExpiresMs, bts, err = pack.ReadInt64Bytes(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "Tokens", za0001, "ExpiresMs")
 							return
 						}
 					default:
-						bts, err = msgp.Skip(bts)
+						bts, err = pack.Skip(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "Tokens", za0001)
 							return
 						}
 					}
 				}
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -132,27 +120,26 @@ func (z *Schedule) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Schedule) Msgsize() (s int) {
-	s = 1 + 5 + msgp.StringPrefixSize + len(z.Rule) + 12 + msgp.StringPrefixSize + len(z.Explanation) + 7 + msgp.ArrayHeaderSize + (len(z.Tokens) * (31 + msgp.Int64Size + msgp.Int64Size + msgp.Int64Size))
+	s = 1 + 5 + pack.StringPrefixSize + len(z.Rule) + 12 + pack.StringPrefixSize + len(z.Explanation) + 7 + pack.ArrayHeaderSize + (len(z.Tokens) * (31 + pack.Int64Size + pack.Int64Size + pack.Int64Size))
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z *ScheduleRequest) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// map header, size 3
 	// string "oauth"
 	o = append(o, 0x83, 0xa5, 0x6f, 0x61, 0x75, 0x74, 0x68)
 	o, err = z.OAuth.MarshalMsg(o)
 	if err != nil {
-		err = msgp.WrapError(err, "OAuth")
 		return
 	}
 	// string "lifetime_ms"
 	o = append(o, 0xab, 0x6c, 0x69, 0x66, 0x65, 0x74, 0x69, 0x6d, 0x65, 0x5f, 0x6d, 0x73)
-	o = msgp.AppendInt64(o, z.LifetimeMs)
+	o = pack.AppendInt64(o, z.LifetimeMs)
 	// string "count"
 	o = append(o, 0xa5, 0x63, 0x6f, 0x75, 0x6e, 0x74)
-	o = msgp.AppendInt(o, z.Count)
+	o = pack.AppendInt(o, z.Count)
 	return
 }
 
@@ -161,41 +148,35 @@ func (z *ScheduleRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "oauth":
 			bts, err = z.OAuth.UnmarshalMsg(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "OAuth")
 				return
 			}
 		case "lifetime_ms":
-			z.LifetimeMs, bts, err = readInt64(bts)
+			z.LifetimeMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "LifetimeMs")
 				return
 			}
 		case "count":
-			z.Count, bts, err = readInt(bts)
+			z.Count, bts, err = pack.ReadIntBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Count")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -206,23 +187,23 @@ func (z *ScheduleRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *ScheduleRequest) Msgsize() (s int) {
-	s = 1 + 6 + z.OAuth.Msgsize() + 12 + msgp.Int64Size + 6 + msgp.IntSize
+	s = 1 + 6 + z.OAuth.Msgsize() + 12 + pack.Int64Size + 6 + pack.IntSize
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z ScheduledToken) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// map header, size 3
 	// string "issued_ms"
 	o = append(o, 0x83, 0xa9, 0x69, 0x73, 0x73, 0x75, 0x65, 0x64, 0x5f, 0x6d, 0x73)
-	o = msgp.AppendInt64(o, z.IssuedMs)
+	o = pack.AppendInt64(o, z.IssuedMs)
 	// string "renew_ms"
 	o = append(o, 0xa8, 0x72, 0x65, 0x6e, 0x65, 0x77, 0x5f, 0x6d, 0x73)
-	o = msgp.AppendInt64(o, z.RenewMs)
+	o = pack.AppendInt64(o, z.RenewMs)
 	// string "expires_ms"
 	o = append(o, 0xaa, 0x65, 0x78, 0x70, 0x69, 0x72, 0x65, 0x73, 0x5f, 0x6d, 0x73)
-	o = msgp.AppendInt64(o, z.ExpiresMs)
+	o = pack.AppendInt64(o, z.ExpiresMs)
 	return
 }
 
@@ -231,41 +212,35 @@ func (z *ScheduledToken) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "issued_ms":
-			z.IssuedMs, bts, err = readInt64(bts)
+			z.IssuedMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "IssuedMs")
 				return
 			}
 		case "renew_ms":
-			z.RenewMs, bts, err = readInt64(bts)
+			z.RenewMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "RenewMs")
 				return
 			}
 		case "expires_ms":
-			z.ExpiresMs, bts, err = readInt64(bts)
+			z.ExpiresMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "ExpiresMs")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -276,13 +251,13 @@ func (z *ScheduledToken) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z ScheduledToken) Msgsize() (s int) {
-	s = 1 + 10 + msgp.Int64Size + 9 + msgp.Int64Size + 11 + msgp.Int64Size
+	s = 1 + 10 + pack.Int64Size + 9 + pack.Int64Size + 11 + pack.Int64Size
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z *TokenExchange) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(6)
 	var zb0001Mask uint8 /* 6 bits */
@@ -312,35 +287,33 @@ func (z *TokenExchange) MarshalMsg(b []byte) (o []byte, err error) {
 		o = append(o, 0xa5, 0x6f, 0x61, 0x75, 0x74, 0x68)
 		o, err = z.OAuth.MarshalMsg(o)
 		if err != nil {
-			err = msgp.WrapError(err, "OAuth")
 			return
 		}
 		// string "secrets"
 		o = append(o, 0xa7, 0x73, 0x65, 0x63, 0x72, 0x65, 0x74, 0x73)
 		o, err = z.Secrets.MarshalMsg(o)
 		if err != nil {
-			err = msgp.WrapError(err, "Secrets")
 			return
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "code"
 			o = append(o, 0xa4, 0x63, 0x6f, 0x64, 0x65)
-			o = msgp.AppendString(o, z.Code)
+			o = pack.AppendString(o, z.Code)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "verifier"
 			o = append(o, 0xa8, 0x76, 0x65, 0x72, 0x69, 0x66, 0x69, 0x65, 0x72)
-			o = msgp.AppendString(o, z.Verifier)
+			o = pack.AppendString(o, z.Verifier)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "status"
 			o = append(o, 0xa6, 0x73, 0x74, 0x61, 0x74, 0x75, 0x73)
-			o = msgp.AppendInt(o, z.Status)
+			o = pack.AppendInt(o, z.Status)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "body"
 			o = append(o, 0xa4, 0x62, 0x6f, 0x64, 0x79)
-			o = msgp.AppendBytes(o, z.Body)
+			o = pack.AppendBytes(o, z.Body)
 		}
 	}
 	return
@@ -351,59 +324,50 @@ func (z *TokenExchange) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "oauth":
 			bts, err = z.OAuth.UnmarshalMsg(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "OAuth")
 				return
 			}
 		case "secrets":
 			bts, err = z.Secrets.UnmarshalMsg(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Secrets")
 				return
 			}
 		case "code":
-			z.Code, bts, err = readText(bts)
+			z.Code, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Code")
 				return
 			}
 		case "verifier":
-			z.Verifier, bts, err = readText(bts)
+			z.Verifier, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Verifier")
 				return
 			}
 		case "status":
-			z.Status, bts, err = readInt(bts)
+			z.Status, bts, err = pack.ReadIntBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Status")
 				return
 			}
 		case "body":
-			z.Body, bts, err = msgp.ReadBytesBytes(bts, z.Body)
+			z.Body, bts, err = pack.ReadBytesBytes(bts, z.Body)
 			if err != nil {
-				err = msgp.WrapError(err, "Body")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -414,13 +378,13 @@ func (z *TokenExchange) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *TokenExchange) Msgsize() (s int) {
-	s = 1 + 6 + z.OAuth.Msgsize() + 8 + z.Secrets.Msgsize() + 5 + msgp.StringPrefixSize + len(z.Code) + 9 + msgp.StringPrefixSize + len(z.Verifier) + 7 + msgp.IntSize + 5 + msgp.BytesPrefixSize + len(z.Body)
+	s = 1 + 6 + z.OAuth.Msgsize() + 8 + z.Secrets.Msgsize() + 5 + pack.StringPrefixSize + len(z.Code) + 9 + pack.StringPrefixSize + len(z.Verifier) + 7 + pack.IntSize + 5 + pack.BytesPrefixSize + len(z.Body)
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z TokenFailure) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(3)
 	var zb0001Mask uint8 /* 3 bits */
@@ -436,14 +400,14 @@ func (z TokenFailure) MarshalMsg(b []byte) (o []byte, err error) {
 	if zb0001Len != 0 {
 		// string "code"
 		o = append(o, 0xa4, 0x63, 0x6f, 0x64, 0x65)
-		o = msgp.AppendString(o, z.Code)
+		o = pack.AppendString(o, z.Code)
 		// string "message"
 		o = append(o, 0xa7, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65)
-		o = msgp.AppendString(o, z.Message)
+		o = pack.AppendString(o, z.Message)
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "final"
 			o = append(o, 0xa5, 0x66, 0x69, 0x6e, 0x61, 0x6c)
-			o = msgp.AppendBool(o, z.Final)
+			o = pack.AppendBool(o, z.Final)
 		}
 	}
 	return
@@ -454,41 +418,35 @@ func (z *TokenFailure) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "code":
-			z.Code, bts, err = readText(bts)
+			z.Code, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Code")
 				return
 			}
 		case "message":
-			z.Message, bts, err = readText(bts)
+			z.Message, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Message")
 				return
 			}
 		case "final":
-			z.Final, bts, err = msgp.ReadBoolBytes(bts)
+			z.Final, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Final")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -499,43 +457,41 @@ func (z *TokenFailure) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z TokenFailure) Msgsize() (s int) {
-	s = 1 + 5 + msgp.StringPrefixSize + len(z.Code) + 8 + msgp.StringPrefixSize + len(z.Message) + 6 + msgp.BoolSize
+	s = 1 + 5 + pack.StringPrefixSize + len(z.Code) + 8 + pack.StringPrefixSize + len(z.Message) + 6 + pack.BoolSize
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z *TokenRequest) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// map header, size 5
 	// string "url"
 	o = append(o, 0x85, 0xa3, 0x75, 0x72, 0x6c)
-	o = msgp.AppendString(o, z.URL)
+	o = pack.AppendString(o, z.URL)
 	// string "headers"
 	o = append(o, 0xa7, 0x68, 0x65, 0x61, 0x64, 0x65, 0x72, 0x73)
-	o = msgp.AppendArrayHeader(o, uint32(len(z.Headers)))
+	o = pack.AppendArrayHeader(o, uint32(len(z.Headers)))
 	for za0001 := range z.Headers {
 		o, err = z.Headers[za0001].MarshalMsg(o)
 		if err != nil {
-			err = msgp.WrapError(err, "Headers", za0001)
 			return
 		}
 	}
 	// string "body"
 	o = append(o, 0xa4, 0x62, 0x6f, 0x64, 0x79)
-	o = msgp.AppendString(o, z.Body)
+	o = pack.AppendString(o, z.Body)
 	// string "params"
 	o = append(o, 0xa6, 0x70, 0x61, 0x72, 0x61, 0x6d, 0x73)
-	o = msgp.AppendArrayHeader(o, uint32(len(z.Params)))
+	o = pack.AppendArrayHeader(o, uint32(len(z.Params)))
 	for za0002 := range z.Params {
 		o, err = z.Params[za0002].MarshalMsg(o)
 		if err != nil {
-			err = msgp.WrapError(err, "Params", za0002)
 			return
 		}
 	}
 	// string "auth_style"
 	o = append(o, 0xaa, 0x61, 0x75, 0x74, 0x68, 0x5f, 0x73, 0x74, 0x79, 0x6c, 0x65)
-	o = msgp.AppendString(o, z.AuthStyle)
+	o = pack.AppendString(o, z.AuthStyle)
 	return
 }
 
@@ -544,30 +500,26 @@ func (z *TokenRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "url":
-			z.URL, bts, err = readText(bts)
+			z.URL, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "URL")
 				return
 			}
 		case "headers":
 			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0002, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Headers")
 				return
 			}
 			if cap(z.Headers) >= int(zb0002) {
@@ -578,21 +530,18 @@ func (z *TokenRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			for za0001 := range z.Headers {
 				bts, err = z.Headers[za0001].UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Headers", za0001)
 					return
 				}
 			}
 		case "body":
-			z.Body, bts, err = readText(bts)
+			z.Body, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Body")
 				return
 			}
 		case "params":
 			var zb0003 uint32
-			zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0003, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Params")
 				return
 			}
 			if cap(z.Params) >= int(zb0003) {
@@ -603,20 +552,17 @@ func (z *TokenRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			for za0002 := range z.Params {
 				bts, err = z.Params[za0002].UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Params", za0002)
 					return
 				}
 			}
 		case "auth_style":
-			z.AuthStyle, bts, err = readText(bts)
+			z.AuthStyle, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "AuthStyle")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -627,21 +573,21 @@ func (z *TokenRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *TokenRequest) Msgsize() (s int) {
-	s = 1 + 4 + msgp.StringPrefixSize + len(z.URL) + 8 + msgp.ArrayHeaderSize
+	s = 1 + 4 + pack.StringPrefixSize + len(z.URL) + 8 + pack.ArrayHeaderSize
 	for za0001 := range z.Headers {
 		s += z.Headers[za0001].Msgsize()
 	}
-	s += 5 + msgp.StringPrefixSize + len(z.Body) + 7 + msgp.ArrayHeaderSize
+	s += 5 + pack.StringPrefixSize + len(z.Body) + 7 + pack.ArrayHeaderSize
 	for za0002 := range z.Params {
 		s += z.Params[za0002].Msgsize()
 	}
-	s += 11 + msgp.StringPrefixSize + len(z.AuthStyle)
+	s += 11 + pack.StringPrefixSize + len(z.AuthStyle)
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z *TokenResponse) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(4)
 	var zb0001Mask uint8 /* 4 bits */
@@ -670,23 +616,23 @@ func (z *TokenResponse) MarshalMsg(b []byte) (o []byte, err error) {
 		if (zb0001Mask & 0x1) == 0 { // if not omitted
 			// string "access_token"
 			o = append(o, 0xac, 0x61, 0x63, 0x63, 0x65, 0x73, 0x73, 0x5f, 0x74, 0x6f, 0x6b, 0x65, 0x6e)
-			o = msgp.AppendString(o, z.AccessToken)
+			o = pack.AppendString(o, z.AccessToken)
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "lifetime_ms"
 			o = append(o, 0xab, 0x6c, 0x69, 0x66, 0x65, 0x74, 0x69, 0x6d, 0x65, 0x5f, 0x6d, 0x73)
-			o = msgp.AppendInt64(o, z.LifetimeMs)
+			o = pack.AppendInt64(o, z.LifetimeMs)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "refresh_token"
 			o = append(o, 0xad, 0x72, 0x65, 0x66, 0x72, 0x65, 0x73, 0x68, 0x5f, 0x74, 0x6f, 0x6b, 0x65, 0x6e)
-			o = msgp.AppendString(o, z.RefreshToken)
+			o = pack.AppendString(o, z.RefreshToken)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "failure"
 			o = append(o, 0xa7, 0x66, 0x61, 0x69, 0x6c, 0x75, 0x72, 0x65)
 			if z.Failure == nil {
-				o = msgp.AppendNil(o)
+				o = pack.AppendNil(o)
 			} else {
 				// check for omitted fields
 				zb0002Len := uint32(3)
@@ -703,14 +649,14 @@ func (z *TokenResponse) MarshalMsg(b []byte) (o []byte, err error) {
 				if zb0002Len != 0 {
 					// string "code"
 					o = append(o, 0xa4, 0x63, 0x6f, 0x64, 0x65)
-					o = msgp.AppendString(o, z.Failure.Code)
+					o = pack.AppendString(o, z.Failure.Code)
 					// string "message"
 					o = append(o, 0xa7, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65)
-					o = msgp.AppendString(o, z.Failure.Message)
+					o = pack.AppendString(o, z.Failure.Message)
 					if (zb0002Mask & 0x4) == 0 { // if not omitted
 						// string "final"
 						o = append(o, 0xa5, 0x66, 0x69, 0x6e, 0x61, 0x6c)
-						o = msgp.AppendBool(o, z.Failure.Final)
+						o = pack.AppendBool(o, z.Failure.Final)
 					}
 				}
 			}
@@ -724,40 +670,35 @@ func (z *TokenResponse) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "access_token":
-			z.AccessToken, bts, err = readText(bts)
+			z.AccessToken, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "AccessToken")
 				return
 			}
 		case "lifetime_ms":
-			z.LifetimeMs, bts, err = readInt64(bts)
+			z.LifetimeMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "LifetimeMs")
 				return
 			}
 		case "refresh_token":
-			z.RefreshToken, bts, err = readText(bts)
+			z.RefreshToken, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "RefreshToken")
 				return
 			}
 		case "failure":
-			if msgp.IsNil(bts) {
-				bts, err = msgp.ReadNilBytes(bts)
+			if pack.IsNil(bts) {
+				bts, err = pack.ReadNilBytes(bts)
 				if err != nil {
 					return
 				}
@@ -767,50 +708,43 @@ func (z *TokenResponse) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					z.Failure = new(TokenFailure)
 				}
 				var zb0002 uint32
-				zb0002, bts, err = msgp.ReadMapHeaderBytes(bts)
+				zb0002, bts, err = pack.ReadMapHeaderBytes(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Failure")
 					return
 				}
 				for zb0002 > 0 {
 					zb0002--
-					field, bts, err = readKey(bts)
+					field, bts, err = pack.ReadMapKeyZC(bts)
 					if err != nil {
-						err = msgp.WrapError(err, "Failure")
 						return
 					}
-					switch msgp.UnsafeString(field) {
+					switch pack.UnsafeString(field) {
 					case "code":
-						z.Failure.Code, bts, err = readText(bts)
+						z.Failure.Code, bts, err = pack.ReadStringBytes(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "Failure", "Code")
 							return
 						}
 					case "message":
-						z.Failure.Message, bts, err = readText(bts)
+						z.Failure.Message, bts, err = pack.ReadStringBytes(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "Failure", "Message")
 							return
 						}
 					case "final":
-						z.Failure.Final, bts, err = msgp.ReadBoolBytes(bts)
+						z.Failure.Final, bts, err = pack.ReadBoolBytes(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "Failure", "Final")
 							return
 						}
 					default:
-						bts, err = msgp.Skip(bts)
+						bts, err = pack.Skip(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "Failure")
 							return
 						}
 					}
 				}
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -821,18 +755,18 @@ func (z *TokenResponse) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *TokenResponse) Msgsize() (s int) {
-	s = 1 + 13 + msgp.StringPrefixSize + len(z.AccessToken) + 12 + msgp.Int64Size + 14 + msgp.StringPrefixSize + len(z.RefreshToken) + 8
+	s = 1 + 13 + pack.StringPrefixSize + len(z.AccessToken) + 12 + pack.Int64Size + 14 + pack.StringPrefixSize + len(z.RefreshToken) + 8
 	if z.Failure == nil {
-		s += msgp.NilSize
+		s += pack.NilSize
 	} else {
-		s += 1 + 5 + msgp.StringPrefixSize + len(z.Failure.Code) + 8 + msgp.StringPrefixSize + len(z.Failure.Message) + 6 + msgp.BoolSize
+		s += 1 + 5 + pack.StringPrefixSize + len(z.Failure.Code) + 8 + pack.StringPrefixSize + len(z.Failure.Message) + 6 + pack.BoolSize
 	}
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z *TokenResult) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(3)
 	var zb0001Mask uint8 /* 3 bits */
@@ -850,16 +784,15 @@ func (z *TokenResult) MarshalMsg(b []byte) (o []byte, err error) {
 		o = append(o, 0xa5, 0x73, 0x74, 0x61, 0x74, 0x65)
 		o, err = z.State.MarshalMsg(o)
 		if err != nil {
-			err = msgp.WrapError(err, "State")
 			return
 		}
 		// string "action"
 		o = append(o, 0xa6, 0x61, 0x63, 0x74, 0x69, 0x6f, 0x6e)
-		o = msgp.AppendString(o, z.Action)
+		o = pack.AppendString(o, z.Action)
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "patience_ms"
 			o = append(o, 0xab, 0x70, 0x61, 0x74, 0x69, 0x65, 0x6e, 0x63, 0x65, 0x5f, 0x6d, 0x73)
-			o = msgp.AppendInt64(o, z.PatienceMs)
+			o = pack.AppendInt64(o, z.PatienceMs)
 		}
 	}
 	return
@@ -870,41 +803,35 @@ func (z *TokenResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "state":
 			bts, err = z.State.UnmarshalMsg(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "State")
 				return
 			}
 		case "action":
-			z.Action, bts, err = readText(bts)
+			z.Action, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Action")
 				return
 			}
 		case "patience_ms":
-			z.PatienceMs, bts, err = readInt64(bts)
+			z.PatienceMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "PatienceMs")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -915,13 +842,13 @@ func (z *TokenResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *TokenResult) Msgsize() (s int) {
-	s = 1 + 6 + z.State.Msgsize() + 7 + msgp.StringPrefixSize + len(z.Action) + 12 + msgp.Int64Size
+	s = 1 + 6 + z.State.Msgsize() + 7 + pack.StringPrefixSize + len(z.Action) + 12 + pack.Int64Size
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z *TokenState) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(8)
 	var zb0001Mask uint8 /* 8 bits */
@@ -966,43 +893,43 @@ func (z *TokenState) MarshalMsg(b []byte) (o []byte, err error) {
 		if (zb0001Mask & 0x1) == 0 { // if not omitted
 			// string "held"
 			o = append(o, 0xa4, 0x68, 0x65, 0x6c, 0x64)
-			o = msgp.AppendBool(o, z.Held)
+			o = pack.AppendBool(o, z.Held)
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "expires_at_ms"
 			o = append(o, 0xad, 0x65, 0x78, 0x70, 0x69, 0x72, 0x65, 0x73, 0x5f, 0x61, 0x74, 0x5f, 0x6d, 0x73)
-			o = msgp.AppendInt64(o, z.ExpiresAtMs)
+			o = pack.AppendInt64(o, z.ExpiresAtMs)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "renew_at_ms"
 			o = append(o, 0xab, 0x72, 0x65, 0x6e, 0x65, 0x77, 0x5f, 0x61, 0x74, 0x5f, 0x6d, 0x73)
-			o = msgp.AppendInt64(o, z.RenewAtMs)
+			o = pack.AppendInt64(o, z.RenewAtMs)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "refused"
 			o = append(o, 0xa7, 0x72, 0x65, 0x66, 0x75, 0x73, 0x65, 0x64)
-			o = msgp.AppendBool(o, z.Refused)
+			o = pack.AppendBool(o, z.Refused)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "refusal_debt_ms"
 			o = append(o, 0xaf, 0x72, 0x65, 0x66, 0x75, 0x73, 0x61, 0x6c, 0x5f, 0x64, 0x65, 0x62, 0x74, 0x5f, 0x6d, 0x73)
-			o = msgp.AppendInt64(o, z.RefusalDebtMs)
+			o = pack.AppendInt64(o, z.RefusalDebtMs)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "retry_at_ms"
 			o = append(o, 0xab, 0x72, 0x65, 0x74, 0x72, 0x79, 0x5f, 0x61, 0x74, 0x5f, 0x6d, 0x73)
-			o = msgp.AppendInt64(o, z.RetryAtMs)
+			o = pack.AppendInt64(o, z.RetryAtMs)
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "failures"
 			o = append(o, 0xa8, 0x66, 0x61, 0x69, 0x6c, 0x75, 0x72, 0x65, 0x73)
-			o = msgp.AppendInt64(o, z.Failures)
+			o = pack.AppendInt64(o, z.Failures)
 		}
 		if (zb0001Mask & 0x80) == 0 { // if not omitted
 			// string "failure"
 			o = append(o, 0xa7, 0x66, 0x61, 0x69, 0x6c, 0x75, 0x72, 0x65)
 			if z.Failure == nil {
-				o = msgp.AppendNil(o)
+				o = pack.AppendNil(o)
 			} else {
 				// check for omitted fields
 				zb0002Len := uint32(3)
@@ -1019,14 +946,14 @@ func (z *TokenState) MarshalMsg(b []byte) (o []byte, err error) {
 				if zb0002Len != 0 {
 					// string "code"
 					o = append(o, 0xa4, 0x63, 0x6f, 0x64, 0x65)
-					o = msgp.AppendString(o, z.Failure.Code)
+					o = pack.AppendString(o, z.Failure.Code)
 					// string "message"
 					o = append(o, 0xa7, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65)
-					o = msgp.AppendString(o, z.Failure.Message)
+					o = pack.AppendString(o, z.Failure.Message)
 					if (zb0002Mask & 0x4) == 0 { // if not omitted
 						// string "final"
 						o = append(o, 0xa5, 0x66, 0x69, 0x6e, 0x61, 0x6c)
-						o = msgp.AppendBool(o, z.Failure.Final)
+						o = pack.AppendBool(o, z.Failure.Final)
 					}
 				}
 			}
@@ -1040,64 +967,55 @@ func (z *TokenState) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "held":
-			z.Held, bts, err = msgp.ReadBoolBytes(bts)
+			z.Held, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Held")
 				return
 			}
 		case "expires_at_ms":
-			z.ExpiresAtMs, bts, err = readInt64(bts)
+			z.ExpiresAtMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "ExpiresAtMs")
 				return
 			}
 		case "renew_at_ms":
-			z.RenewAtMs, bts, err = readInt64(bts)
+			z.RenewAtMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "RenewAtMs")
 				return
 			}
 		case "refused":
-			z.Refused, bts, err = msgp.ReadBoolBytes(bts)
+			z.Refused, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Refused")
 				return
 			}
 		case "refusal_debt_ms":
-			z.RefusalDebtMs, bts, err = readInt64(bts)
+			z.RefusalDebtMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "RefusalDebtMs")
 				return
 			}
 		case "retry_at_ms":
-			z.RetryAtMs, bts, err = readInt64(bts)
+			z.RetryAtMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "RetryAtMs")
 				return
 			}
 		case "failures":
-			z.Failures, bts, err = readInt64(bts)
+			z.Failures, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Failures")
 				return
 			}
 		case "failure":
-			if msgp.IsNil(bts) {
-				bts, err = msgp.ReadNilBytes(bts)
+			if pack.IsNil(bts) {
+				bts, err = pack.ReadNilBytes(bts)
 				if err != nil {
 					return
 				}
@@ -1107,50 +1025,43 @@ func (z *TokenState) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					z.Failure = new(TokenFailure)
 				}
 				var zb0002 uint32
-				zb0002, bts, err = msgp.ReadMapHeaderBytes(bts)
+				zb0002, bts, err = pack.ReadMapHeaderBytes(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Failure")
 					return
 				}
 				for zb0002 > 0 {
 					zb0002--
-					field, bts, err = readKey(bts)
+					field, bts, err = pack.ReadMapKeyZC(bts)
 					if err != nil {
-						err = msgp.WrapError(err, "Failure")
 						return
 					}
-					switch msgp.UnsafeString(field) {
+					switch pack.UnsafeString(field) {
 					case "code":
-						z.Failure.Code, bts, err = readText(bts)
+						z.Failure.Code, bts, err = pack.ReadStringBytes(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "Failure", "Code")
 							return
 						}
 					case "message":
-						z.Failure.Message, bts, err = readText(bts)
+						z.Failure.Message, bts, err = pack.ReadStringBytes(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "Failure", "Message")
 							return
 						}
 					case "final":
-						z.Failure.Final, bts, err = msgp.ReadBoolBytes(bts)
+						z.Failure.Final, bts, err = pack.ReadBoolBytes(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "Failure", "Final")
 							return
 						}
 					default:
-						bts, err = msgp.Skip(bts)
+						bts, err = pack.Skip(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "Failure")
 							return
 						}
 					}
 				}
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -1161,18 +1072,18 @@ func (z *TokenState) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *TokenState) Msgsize() (s int) {
-	s = 1 + 5 + msgp.BoolSize + 14 + msgp.Int64Size + 12 + msgp.Int64Size + 8 + msgp.BoolSize + 16 + msgp.Int64Size + 12 + msgp.Int64Size + 9 + msgp.Int64Size + 8
+	s = 1 + 5 + pack.BoolSize + 14 + pack.Int64Size + 12 + pack.Int64Size + 8 + pack.BoolSize + 16 + pack.Int64Size + 12 + pack.Int64Size + 9 + pack.Int64Size + 8
 	if z.Failure == nil {
-		s += msgp.NilSize
+		s += pack.NilSize
 	} else {
-		s += 1 + 5 + msgp.StringPrefixSize + len(z.Failure.Code) + 8 + msgp.StringPrefixSize + len(z.Failure.Message) + 6 + msgp.BoolSize
+		s += 1 + 5 + pack.StringPrefixSize + len(z.Failure.Code) + 8 + pack.StringPrefixSize + len(z.Failure.Message) + 6 + pack.BoolSize
 	}
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z *TokenStep) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(9)
 	var zb0001Mask uint16 /* 9 bits */
@@ -1206,47 +1117,45 @@ func (z *TokenStep) MarshalMsg(b []byte) (o []byte, err error) {
 		o = append(o, 0xa5, 0x6f, 0x61, 0x75, 0x74, 0x68)
 		o, err = z.OAuth.MarshalMsg(o)
 		if err != nil {
-			err = msgp.WrapError(err, "OAuth")
 			return
 		}
 		// string "state"
 		o = append(o, 0xa5, 0x73, 0x74, 0x61, 0x74, 0x65)
 		o, err = z.State.MarshalMsg(o)
 		if err != nil {
-			err = msgp.WrapError(err, "State")
 			return
 		}
 		// string "event"
 		o = append(o, 0xa5, 0x65, 0x76, 0x65, 0x6e, 0x74)
-		o = msgp.AppendString(o, z.Event)
+		o = pack.AppendString(o, z.Event)
 		// string "now_ms"
 		o = append(o, 0xa6, 0x6e, 0x6f, 0x77, 0x5f, 0x6d, 0x73)
-		o = msgp.AppendInt64(o, z.NowMs)
+		o = pack.AppendInt64(o, z.NowMs)
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "access_token"
 			o = append(o, 0xac, 0x61, 0x63, 0x63, 0x65, 0x73, 0x73, 0x5f, 0x74, 0x6f, 0x6b, 0x65, 0x6e)
-			o = msgp.AppendString(o, z.AccessToken)
+			o = pack.AppendString(o, z.AccessToken)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "asked_at_ms"
 			o = append(o, 0xab, 0x61, 0x73, 0x6b, 0x65, 0x64, 0x5f, 0x61, 0x74, 0x5f, 0x6d, 0x73)
-			o = msgp.AppendInt64(o, z.AskedAtMs)
+			o = pack.AppendInt64(o, z.AskedAtMs)
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "lifetime_ms"
 			o = append(o, 0xab, 0x6c, 0x69, 0x66, 0x65, 0x74, 0x69, 0x6d, 0x65, 0x5f, 0x6d, 0x73)
-			o = msgp.AppendInt64(o, z.LifetimeMs)
+			o = pack.AppendInt64(o, z.LifetimeMs)
 		}
 		if (zb0001Mask & 0x80) == 0 { // if not omitted
 			// string "expires_at_ms"
 			o = append(o, 0xad, 0x65, 0x78, 0x70, 0x69, 0x72, 0x65, 0x73, 0x5f, 0x61, 0x74, 0x5f, 0x6d, 0x73)
-			o = msgp.AppendInt64(o, z.ExpiresAtMs)
+			o = pack.AppendInt64(o, z.ExpiresAtMs)
 		}
 		if (zb0001Mask & 0x100) == 0 { // if not omitted
 			// string "failure"
 			o = append(o, 0xa7, 0x66, 0x61, 0x69, 0x6c, 0x75, 0x72, 0x65)
 			if z.Failure == nil {
-				o = msgp.AppendNil(o)
+				o = pack.AppendNil(o)
 			} else {
 				// check for omitted fields
 				zb0002Len := uint32(3)
@@ -1263,14 +1172,14 @@ func (z *TokenStep) MarshalMsg(b []byte) (o []byte, err error) {
 				if zb0002Len != 0 {
 					// string "code"
 					o = append(o, 0xa4, 0x63, 0x6f, 0x64, 0x65)
-					o = msgp.AppendString(o, z.Failure.Code)
+					o = pack.AppendString(o, z.Failure.Code)
 					// string "message"
 					o = append(o, 0xa7, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65)
-					o = msgp.AppendString(o, z.Failure.Message)
+					o = pack.AppendString(o, z.Failure.Message)
 					if (zb0002Mask & 0x4) == 0 { // if not omitted
 						// string "final"
 						o = append(o, 0xa5, 0x66, 0x69, 0x6e, 0x61, 0x6c)
-						o = msgp.AppendBool(o, z.Failure.Final)
+						o = pack.AppendBool(o, z.Failure.Final)
 					}
 				}
 			}
@@ -1284,70 +1193,60 @@ func (z *TokenStep) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "oauth":
 			bts, err = z.OAuth.UnmarshalMsg(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "OAuth")
 				return
 			}
 		case "state":
 			bts, err = z.State.UnmarshalMsg(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "State")
 				return
 			}
 		case "event":
-			z.Event, bts, err = readText(bts)
+			z.Event, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Event")
 				return
 			}
 		case "now_ms":
-			z.NowMs, bts, err = readInt64(bts)
+			z.NowMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "NowMs")
 				return
 			}
 		case "access_token":
-			z.AccessToken, bts, err = readText(bts)
+			z.AccessToken, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "AccessToken")
 				return
 			}
 		case "asked_at_ms":
-			z.AskedAtMs, bts, err = readInt64(bts)
+			z.AskedAtMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "AskedAtMs")
 				return
 			}
 		case "lifetime_ms":
-			z.LifetimeMs, bts, err = readInt64(bts)
+			z.LifetimeMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "LifetimeMs")
 				return
 			}
 		case "expires_at_ms":
-			z.ExpiresAtMs, bts, err = readInt64(bts)
+			z.ExpiresAtMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "ExpiresAtMs")
 				return
 			}
 		case "failure":
-			if msgp.IsNil(bts) {
-				bts, err = msgp.ReadNilBytes(bts)
+			if pack.IsNil(bts) {
+				bts, err = pack.ReadNilBytes(bts)
 				if err != nil {
 					return
 				}
@@ -1357,50 +1256,43 @@ func (z *TokenStep) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					z.Failure = new(TokenFailure)
 				}
 				var zb0002 uint32
-				zb0002, bts, err = msgp.ReadMapHeaderBytes(bts)
+				zb0002, bts, err = pack.ReadMapHeaderBytes(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Failure")
 					return
 				}
 				for zb0002 > 0 {
 					zb0002--
-					field, bts, err = readKey(bts)
+					field, bts, err = pack.ReadMapKeyZC(bts)
 					if err != nil {
-						err = msgp.WrapError(err, "Failure")
 						return
 					}
-					switch msgp.UnsafeString(field) {
+					switch pack.UnsafeString(field) {
 					case "code":
-						z.Failure.Code, bts, err = readText(bts)
+						z.Failure.Code, bts, err = pack.ReadStringBytes(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "Failure", "Code")
 							return
 						}
 					case "message":
-						z.Failure.Message, bts, err = readText(bts)
+						z.Failure.Message, bts, err = pack.ReadStringBytes(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "Failure", "Message")
 							return
 						}
 					case "final":
-						z.Failure.Final, bts, err = msgp.ReadBoolBytes(bts)
+						z.Failure.Final, bts, err = pack.ReadBoolBytes(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "Failure", "Final")
 							return
 						}
 					default:
-						bts, err = msgp.Skip(bts)
+						bts, err = pack.Skip(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "Failure")
 							return
 						}
 					}
 				}
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -1411,11 +1303,11 @@ func (z *TokenStep) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *TokenStep) Msgsize() (s int) {
-	s = 1 + 6 + z.OAuth.Msgsize() + 6 + z.State.Msgsize() + 6 + msgp.StringPrefixSize + len(z.Event) + 7 + msgp.Int64Size + 13 + msgp.StringPrefixSize + len(z.AccessToken) + 12 + msgp.Int64Size + 12 + msgp.Int64Size + 14 + msgp.Int64Size + 8
+	s = 1 + 6 + z.OAuth.Msgsize() + 6 + z.State.Msgsize() + 6 + pack.StringPrefixSize + len(z.Event) + 7 + pack.Int64Size + 13 + pack.StringPrefixSize + len(z.AccessToken) + 12 + pack.Int64Size + 12 + pack.Int64Size + 14 + pack.Int64Size + 8
 	if z.Failure == nil {
-		s += msgp.NilSize
+		s += pack.NilSize
 	} else {
-		s += 1 + 5 + msgp.StringPrefixSize + len(z.Failure.Code) + 8 + msgp.StringPrefixSize + len(z.Failure.Message) + 6 + msgp.BoolSize
+		s += 1 + 5 + pack.StringPrefixSize + len(z.Failure.Code) + 8 + pack.StringPrefixSize + len(z.Failure.Message) + 6 + pack.BoolSize
 	}
 	return
 }

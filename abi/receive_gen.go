@@ -3,12 +3,12 @@
 package abi
 
 import (
-	"github.com/tinylib/msgp/msgp"
+	"github.com/solconnect/solconnect/abi/internal/pack"
 )
 
 // MarshalMsg implements msgp.Marshaler
 func (z *PlanReceiveRequest) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(10)
 	var zb0001Mask uint16 /* 10 bits */
@@ -62,11 +62,10 @@ func (z *PlanReceiveRequest) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "mapping"
 			o = append(o, 0xa7, 0x6d, 0x61, 0x70, 0x70, 0x69, 0x6e, 0x67)
 			if z.Mapping == nil {
-				o = msgp.AppendNil(o)
+				o = pack.AppendNil(o)
 			} else {
 				o, err = z.Mapping.MarshalMsg(o)
 				if err != nil {
-					err = msgp.WrapError(err, "Mapping")
 					return
 				}
 			}
@@ -74,50 +73,50 @@ func (z *PlanReceiveRequest) MarshalMsg(b []byte) (o []byte, err error) {
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "protocol"
 			o = append(o, 0xa8, 0x70, 0x72, 0x6f, 0x74, 0x6f, 0x63, 0x6f, 0x6c)
-			o = msgp.AppendString(o, z.Protocol)
+			o = pack.AppendString(o, z.Protocol)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "queue"
 			o = append(o, 0xa5, 0x71, 0x75, 0x65, 0x75, 0x65)
-			o = msgp.AppendString(o, z.Queue)
+			o = pack.AppendString(o, z.Queue)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "topics"
 			o = append(o, 0xa6, 0x74, 0x6f, 0x70, 0x69, 0x63, 0x73)
-			o = msgp.AppendArrayHeader(o, uint32(len(z.Topics)))
+			o = pack.AppendArrayHeader(o, uint32(len(z.Topics)))
 			for za0001 := range z.Topics {
-				o = msgp.AppendString(o, z.Topics[za0001])
+				o = pack.AppendString(o, z.Topics[za0001])
 			}
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "endpoint"
 			o = append(o, 0xa8, 0x65, 0x6e, 0x64, 0x70, 0x6f, 0x69, 0x6e, 0x74)
-			o = msgp.AppendString(o, z.Endpoint)
+			o = pack.AppendString(o, z.Endpoint)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "selector"
 			o = append(o, 0xa8, 0x73, 0x65, 0x6c, 0x65, 0x63, 0x74, 0x6f, 0x72)
-			o = msgp.AppendString(o, z.Selector)
+			o = pack.AppendString(o, z.Selector)
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "browse"
 			o = append(o, 0xa6, 0x62, 0x72, 0x6f, 0x77, 0x73, 0x65)
-			o = msgp.AppendBool(o, z.Browse)
+			o = pack.AppendBool(o, z.Browse)
 		}
 		if (zb0001Mask & 0x80) == 0 { // if not omitted
 			// string "batch_size"
 			o = append(o, 0xaa, 0x62, 0x61, 0x74, 0x63, 0x68, 0x5f, 0x73, 0x69, 0x7a, 0x65)
-			o = msgp.AppendInt(o, z.BatchSize)
+			o = pack.AppendInt(o, z.BatchSize)
 		}
 		if (zb0001Mask & 0x100) == 0 { // if not omitted
 			// string "concurrency"
 			o = append(o, 0xab, 0x63, 0x6f, 0x6e, 0x63, 0x75, 0x72, 0x72, 0x65, 0x6e, 0x63, 0x79)
-			o = msgp.AppendInt(o, z.Concurrency)
+			o = pack.AppendInt(o, z.Concurrency)
 		}
 		if (zb0001Mask & 0x200) == 0 { // if not omitted
 			// string "window"
 			o = append(o, 0xa6, 0x77, 0x69, 0x6e, 0x64, 0x6f, 0x77)
-			o = msgp.AppendInt(o, z.Window)
+			o = pack.AppendInt(o, z.Window)
 		}
 	}
 	return
@@ -128,22 +127,20 @@ func (z *PlanReceiveRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "mapping":
-			if msgp.IsNil(bts) {
-				bts, err = msgp.ReadNilBytes(bts)
+			if pack.IsNil(bts) {
+				bts, err = pack.ReadNilBytes(bts)
 				if err != nil {
 					return
 				}
@@ -154,27 +151,23 @@ func (z *PlanReceiveRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 				bts, err = z.Mapping.UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Mapping")
 					return
 				}
 			}
 		case "protocol":
-			z.Protocol, bts, err = readText(bts)
+			z.Protocol, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Protocol")
 				return
 			}
 		case "queue":
-			z.Queue, bts, err = readText(bts)
+			z.Queue, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Queue")
 				return
 			}
 		case "topics":
 			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0002, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Topics")
 				return
 			}
 			if cap(z.Topics) >= int(zb0002) {
@@ -183,52 +176,44 @@ func (z *PlanReceiveRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				z.Topics = make([]string, zb0002)
 			}
 			for za0001 := range z.Topics {
-				z.Topics[za0001], bts, err = readText(bts)
+				z.Topics[za0001], bts, err = pack.ReadStringBytes(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Topics", za0001)
 					return
 				}
 			}
 		case "endpoint":
-			z.Endpoint, bts, err = readText(bts)
+			z.Endpoint, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Endpoint")
 				return
 			}
 		case "selector":
-			z.Selector, bts, err = readText(bts)
+			z.Selector, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Selector")
 				return
 			}
 		case "browse":
-			z.Browse, bts, err = msgp.ReadBoolBytes(bts)
+			z.Browse, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Browse")
 				return
 			}
 		case "batch_size":
-			z.BatchSize, bts, err = readInt(bts)
+			z.BatchSize, bts, err = pack.ReadIntBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "BatchSize")
 				return
 			}
 		case "concurrency":
-			z.Concurrency, bts, err = readInt(bts)
+			z.Concurrency, bts, err = pack.ReadIntBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Concurrency")
 				return
 			}
 		case "window":
-			z.Window, bts, err = readInt(bts)
+			z.Window, bts, err = pack.ReadIntBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Window")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -241,41 +226,40 @@ func (z *PlanReceiveRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 func (z *PlanReceiveRequest) Msgsize() (s int) {
 	s = 1 + 8
 	if z.Mapping == nil {
-		s += msgp.NilSize
+		s += pack.NilSize
 	} else {
 		s += z.Mapping.Msgsize()
 	}
-	s += 9 + msgp.StringPrefixSize + len(z.Protocol) + 6 + msgp.StringPrefixSize + len(z.Queue) + 7 + msgp.ArrayHeaderSize
+	s += 9 + pack.StringPrefixSize + len(z.Protocol) + 6 + pack.StringPrefixSize + len(z.Queue) + 7 + pack.ArrayHeaderSize
 	for za0001 := range z.Topics {
-		s += msgp.StringPrefixSize + len(z.Topics[za0001])
+		s += pack.StringPrefixSize + len(z.Topics[za0001])
 	}
-	s += 9 + msgp.StringPrefixSize + len(z.Endpoint) + 9 + msgp.StringPrefixSize + len(z.Selector) + 7 + msgp.BoolSize + 11 + msgp.IntSize + 12 + msgp.IntSize + 7 + msgp.IntSize
+	s += 9 + pack.StringPrefixSize + len(z.Endpoint) + 9 + pack.StringPrefixSize + len(z.Selector) + 7 + pack.BoolSize + 11 + pack.IntSize + 12 + pack.IntSize + 7 + pack.IntSize
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z *ReceivePlan) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// map header, size 4
 	// string "sources"
 	o = append(o, 0x84, 0xa7, 0x73, 0x6f, 0x75, 0x72, 0x63, 0x65, 0x73)
-	o = msgp.AppendArrayHeader(o, uint32(len(z.Sources)))
+	o = pack.AppendArrayHeader(o, uint32(len(z.Sources)))
 	for za0001 := range z.Sources {
 		o, err = z.Sources[za0001].MarshalMsg(o)
 		if err != nil {
-			err = msgp.WrapError(err, "Sources", za0001)
 			return
 		}
 	}
 	// string "batch_size"
 	o = append(o, 0xaa, 0x62, 0x61, 0x74, 0x63, 0x68, 0x5f, 0x73, 0x69, 0x7a, 0x65)
-	o = msgp.AppendInt(o, z.BatchSize)
+	o = pack.AppendInt(o, z.BatchSize)
 	// string "concurrency"
 	o = append(o, 0xab, 0x63, 0x6f, 0x6e, 0x63, 0x75, 0x72, 0x72, 0x65, 0x6e, 0x63, 0x79)
-	o = msgp.AppendInt(o, z.Concurrency)
+	o = pack.AppendInt(o, z.Concurrency)
 	// string "credit"
 	o = append(o, 0xa6, 0x63, 0x72, 0x65, 0x64, 0x69, 0x74)
-	o = msgp.AppendInt(o, z.Credit)
+	o = pack.AppendInt(o, z.Credit)
 	return
 }
 
@@ -284,24 +268,21 @@ func (z *ReceivePlan) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "sources":
 			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0002, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Sources")
 				return
 			}
 			if cap(z.Sources) >= int(zb0002) {
@@ -312,32 +293,27 @@ func (z *ReceivePlan) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			for za0001 := range z.Sources {
 				bts, err = z.Sources[za0001].UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Sources", za0001)
 					return
 				}
 			}
 		case "batch_size":
-			z.BatchSize, bts, err = readInt(bts)
+			z.BatchSize, bts, err = pack.ReadIntBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "BatchSize")
 				return
 			}
 		case "concurrency":
-			z.Concurrency, bts, err = readInt(bts)
+			z.Concurrency, bts, err = pack.ReadIntBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Concurrency")
 				return
 			}
 		case "credit":
-			z.Credit, bts, err = readInt(bts)
+			z.Credit, bts, err = pack.ReadIntBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Credit")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -348,17 +324,17 @@ func (z *ReceivePlan) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *ReceivePlan) Msgsize() (s int) {
-	s = 1 + 8 + msgp.ArrayHeaderSize
+	s = 1 + 8 + pack.ArrayHeaderSize
 	for za0001 := range z.Sources {
 		s += z.Sources[za0001].Msgsize()
 	}
-	s += 11 + msgp.IntSize + 12 + msgp.IntSize + 7 + msgp.IntSize
+	s += 11 + pack.IntSize + 12 + pack.IntSize + 7 + pack.IntSize
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z SettleRequest) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(3)
 	var zb0001Mask uint8 /* 3 bits */
@@ -383,17 +359,17 @@ func (z SettleRequest) MarshalMsg(b []byte) (o []byte, err error) {
 		if (zb0001Mask & 0x1) == 0 { // if not omitted
 			// string "redeliveries"
 			o = append(o, 0xac, 0x72, 0x65, 0x64, 0x65, 0x6c, 0x69, 0x76, 0x65, 0x72, 0x69, 0x65, 0x73)
-			o = msgp.AppendInt64(o, z.Redeliveries)
+			o = pack.AppendInt64(o, z.Redeliveries)
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "max_attempts"
 			o = append(o, 0xac, 0x6d, 0x61, 0x78, 0x5f, 0x61, 0x74, 0x74, 0x65, 0x6d, 0x70, 0x74, 0x73)
-			o = msgp.AppendInt64(o, z.MaxAttempts)
+			o = pack.AppendInt64(o, z.MaxAttempts)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "retry_delay_ms"
 			o = append(o, 0xae, 0x72, 0x65, 0x74, 0x72, 0x79, 0x5f, 0x64, 0x65, 0x6c, 0x61, 0x79, 0x5f, 0x6d, 0x73)
-			o = msgp.AppendInt64(o, z.RetryDelayMs)
+			o = pack.AppendInt64(o, z.RetryDelayMs)
 		}
 	}
 	return
@@ -404,41 +380,35 @@ func (z *SettleRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "redeliveries":
-			z.Redeliveries, bts, err = readInt64(bts)
+			z.Redeliveries, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Redeliveries")
 				return
 			}
 		case "max_attempts":
-			z.MaxAttempts, bts, err = readInt64(bts)
+			z.MaxAttempts, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "MaxAttempts")
 				return
 			}
 		case "retry_delay_ms":
-			z.RetryDelayMs, bts, err = readInt64(bts)
+			z.RetryDelayMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "RetryDelayMs")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -449,13 +419,13 @@ func (z *SettleRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z SettleRequest) Msgsize() (s int) {
-	s = 1 + 13 + msgp.Int64Size + 13 + msgp.Int64Size + 15 + msgp.Int64Size
+	s = 1 + 13 + pack.Int64Size + 13 + pack.Int64Size + 15 + pack.Int64Size
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z Settlement) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(2)
 	var zb0001Mask uint8 /* 2 bits */
@@ -476,12 +446,12 @@ func (z Settlement) MarshalMsg(b []byte) (o []byte, err error) {
 		if (zb0001Mask & 0x1) == 0 { // if not omitted
 			// string "discard"
 			o = append(o, 0xa7, 0x64, 0x69, 0x73, 0x63, 0x61, 0x72, 0x64)
-			o = msgp.AppendBool(o, z.Discard)
+			o = pack.AppendBool(o, z.Discard)
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "delay_ms"
 			o = append(o, 0xa8, 0x64, 0x65, 0x6c, 0x61, 0x79, 0x5f, 0x6d, 0x73)
-			o = msgp.AppendInt64(o, z.DelayMs)
+			o = pack.AppendInt64(o, z.DelayMs)
 		}
 	}
 	return
@@ -492,35 +462,30 @@ func (z *Settlement) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "discard":
-			z.Discard, bts, err = msgp.ReadBoolBytes(bts)
+			z.Discard, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Discard")
 				return
 			}
 		case "delay_ms":
-			z.DelayMs, bts, err = readInt64(bts)
+			z.DelayMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "DelayMs")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -531,13 +496,13 @@ func (z *Settlement) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z Settlement) Msgsize() (s int) {
-	s = 1 + 8 + msgp.BoolSize + 9 + msgp.Int64Size
+	s = 1 + 8 + pack.BoolSize + 9 + pack.Int64Size
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z *Source) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(7)
 	var zb0001Mask uint8 /* 7 bits */
@@ -569,34 +534,34 @@ func (z *Source) MarshalMsg(b []byte) (o []byte, err error) {
 	if zb0001Len != 0 {
 		// string "destination"
 		o = append(o, 0xab, 0x64, 0x65, 0x73, 0x74, 0x69, 0x6e, 0x61, 0x74, 0x69, 0x6f, 0x6e)
-		o = msgp.AppendString(o, z.Destination)
+		o = pack.AppendString(o, z.Destination)
 		// string "address"
 		o = append(o, 0xa7, 0x61, 0x64, 0x64, 0x72, 0x65, 0x73, 0x73)
-		o = msgp.AppendString(o, z.Address)
+		o = pack.AppendString(o, z.Address)
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "link_name"
 			o = append(o, 0xa9, 0x6c, 0x69, 0x6e, 0x6b, 0x5f, 0x6e, 0x61, 0x6d, 0x65)
-			o = msgp.AppendString(o, z.LinkName)
+			o = pack.AppendString(o, z.LinkName)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "durable"
 			o = append(o, 0xa7, 0x64, 0x75, 0x72, 0x61, 0x62, 0x6c, 0x65)
-			o = msgp.AppendBool(o, z.Durable)
+			o = pack.AppendBool(o, z.Durable)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "temporary"
 			o = append(o, 0xa9, 0x74, 0x65, 0x6d, 0x70, 0x6f, 0x72, 0x61, 0x72, 0x79)
-			o = msgp.AppendBool(o, z.Temporary)
+			o = pack.AppendBool(o, z.Temporary)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "selector"
 			o = append(o, 0xa8, 0x73, 0x65, 0x6c, 0x65, 0x63, 0x74, 0x6f, 0x72)
-			o = msgp.AppendString(o, z.Selector)
+			o = pack.AppendString(o, z.Selector)
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "browse"
 			o = append(o, 0xa6, 0x62, 0x72, 0x6f, 0x77, 0x73, 0x65)
-			o = msgp.AppendBool(o, z.Browse)
+			o = pack.AppendBool(o, z.Browse)
 		}
 	}
 	return
@@ -607,65 +572,55 @@ func (z *Source) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "destination":
-			z.Destination, bts, err = readText(bts)
+			z.Destination, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Destination")
 				return
 			}
 		case "address":
-			z.Address, bts, err = readText(bts)
+			z.Address, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Address")
 				return
 			}
 		case "link_name":
-			z.LinkName, bts, err = readText(bts)
+			z.LinkName, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "LinkName")
 				return
 			}
 		case "durable":
-			z.Durable, bts, err = msgp.ReadBoolBytes(bts)
+			z.Durable, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Durable")
 				return
 			}
 		case "temporary":
-			z.Temporary, bts, err = msgp.ReadBoolBytes(bts)
+			z.Temporary, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Temporary")
 				return
 			}
 		case "selector":
-			z.Selector, bts, err = readText(bts)
+			z.Selector, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Selector")
 				return
 			}
 		case "browse":
-			z.Browse, bts, err = msgp.ReadBoolBytes(bts)
+			z.Browse, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Browse")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -676,6 +631,6 @@ func (z *Source) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Source) Msgsize() (s int) {
-	s = 1 + 12 + msgp.StringPrefixSize + len(z.Destination) + 8 + msgp.StringPrefixSize + len(z.Address) + 10 + msgp.StringPrefixSize + len(z.LinkName) + 8 + msgp.BoolSize + 10 + msgp.BoolSize + 9 + msgp.StringPrefixSize + len(z.Selector) + 7 + msgp.BoolSize
+	s = 1 + 12 + pack.StringPrefixSize + len(z.Destination) + 8 + pack.StringPrefixSize + len(z.Address) + 10 + pack.StringPrefixSize + len(z.LinkName) + 8 + pack.BoolSize + 10 + pack.BoolSize + 9 + pack.StringPrefixSize + len(z.Selector) + 7 + pack.BoolSize
 	return
 }

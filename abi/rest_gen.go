@@ -3,12 +3,12 @@
 package abi
 
 import (
-	"github.com/tinylib/msgp/msgp"
+	"github.com/solconnect/solconnect/abi/internal/pack"
 )
 
 // MarshalMsg implements msgp.Marshaler
 func (z *FromRESTRequest) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(5)
 	var zb0001Mask uint8 /* 5 bits */
@@ -41,11 +41,10 @@ func (z *FromRESTRequest) MarshalMsg(b []byte) (o []byte, err error) {
 		if (zb0001Mask & 0x1) == 0 { // if not omitted
 			// string "headers"
 			o = append(o, 0xa7, 0x68, 0x65, 0x61, 0x64, 0x65, 0x72, 0x73)
-			o = msgp.AppendArrayHeader(o, uint32(len(z.Headers)))
+			o = pack.AppendArrayHeader(o, uint32(len(z.Headers)))
 			for za0001 := range z.Headers {
 				o, err = z.Headers[za0001].MarshalMsg(o)
 				if err != nil {
-					err = msgp.WrapError(err, "Headers", za0001)
 					return
 				}
 			}
@@ -53,24 +52,24 @@ func (z *FromRESTRequest) MarshalMsg(b []byte) (o []byte, err error) {
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "body_length"
 			o = append(o, 0xab, 0x62, 0x6f, 0x64, 0x79, 0x5f, 0x6c, 0x65, 0x6e, 0x67, 0x74, 0x68)
-			o = msgp.AppendInt64(o, z.BodyLength)
+			o = pack.AppendInt64(o, z.BodyLength)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "invalid_utf8"
 			o = append(o, 0xac, 0x69, 0x6e, 0x76, 0x61, 0x6c, 0x69, 0x64, 0x5f, 0x75, 0x74, 0x66, 0x38)
-			o = msgp.AppendBool(o, z.InvalidUTF8)
+			o = pack.AppendBool(o, z.InvalidUTF8)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "case_lost"
 			o = append(o, 0xa9, 0x63, 0x61, 0x73, 0x65, 0x5f, 0x6c, 0x6f, 0x73, 0x74)
-			o = msgp.AppendBool(o, z.CaseLost)
+			o = pack.AppendBool(o, z.CaseLost)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "property_names"
 			o = append(o, 0xae, 0x70, 0x72, 0x6f, 0x70, 0x65, 0x72, 0x74, 0x79, 0x5f, 0x6e, 0x61, 0x6d, 0x65, 0x73)
-			o = msgp.AppendArrayHeader(o, uint32(len(z.PropertyNames)))
+			o = pack.AppendArrayHeader(o, uint32(len(z.PropertyNames)))
 			for za0002 := range z.PropertyNames {
-				o = msgp.AppendString(o, z.PropertyNames[za0002])
+				o = pack.AppendString(o, z.PropertyNames[za0002])
 			}
 		}
 	}
@@ -82,24 +81,21 @@ func (z *FromRESTRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "headers":
 			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0002, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Headers")
 				return
 			}
 			if cap(z.Headers) >= int(zb0002) {
@@ -110,33 +106,28 @@ func (z *FromRESTRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			for za0001 := range z.Headers {
 				bts, err = z.Headers[za0001].UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Headers", za0001)
 					return
 				}
 			}
 		case "body_length":
-			z.BodyLength, bts, err = readInt64(bts)
+			z.BodyLength, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "BodyLength")
 				return
 			}
 		case "invalid_utf8":
-			z.InvalidUTF8, bts, err = msgp.ReadBoolBytes(bts)
+			z.InvalidUTF8, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "InvalidUTF8")
 				return
 			}
 		case "case_lost":
-			z.CaseLost, bts, err = msgp.ReadBoolBytes(bts)
+			z.CaseLost, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "CaseLost")
 				return
 			}
 		case "property_names":
 			var zb0003 uint32
-			zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0003, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "PropertyNames")
 				return
 			}
 			if cap(z.PropertyNames) >= int(zb0003) {
@@ -145,16 +136,14 @@ func (z *FromRESTRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				z.PropertyNames = make([]string, zb0003)
 			}
 			for za0002 := range z.PropertyNames {
-				z.PropertyNames[za0002], bts, err = readText(bts)
+				z.PropertyNames[za0002], bts, err = pack.ReadStringBytes(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "PropertyNames", za0002)
 					return
 				}
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -165,20 +154,20 @@ func (z *FromRESTRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *FromRESTRequest) Msgsize() (s int) {
-	s = 1 + 8 + msgp.ArrayHeaderSize
+	s = 1 + 8 + pack.ArrayHeaderSize
 	for za0001 := range z.Headers {
 		s += z.Headers[za0001].Msgsize()
 	}
-	s += 12 + msgp.Int64Size + 13 + msgp.BoolSize + 10 + msgp.BoolSize + 15 + msgp.ArrayHeaderSize
+	s += 12 + pack.Int64Size + 13 + pack.BoolSize + 10 + pack.BoolSize + 15 + pack.ArrayHeaderSize
 	for za0002 := range z.PropertyNames {
-		s += msgp.StringPrefixSize + len(z.PropertyNames[za0002])
+		s += pack.StringPrefixSize + len(z.PropertyNames[za0002])
 	}
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z *FromRESTResult) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(3)
 	var zb0001Mask uint8 /* 3 bits */
@@ -200,22 +189,20 @@ func (z *FromRESTResult) MarshalMsg(b []byte) (o []byte, err error) {
 		o = append(o, 0xa7, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65)
 		o, err = z.Message.MarshalMsg(o)
 		if err != nil {
-			err = msgp.WrapError(err, "Message")
 			return
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "wants_reply"
 			o = append(o, 0xab, 0x77, 0x61, 0x6e, 0x74, 0x73, 0x5f, 0x72, 0x65, 0x70, 0x6c, 0x79)
-			o = msgp.AppendBool(o, z.WantsReply)
+			o = pack.AppendBool(o, z.WantsReply)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "warnings"
 			o = append(o, 0xa8, 0x77, 0x61, 0x72, 0x6e, 0x69, 0x6e, 0x67, 0x73)
-			o = msgp.AppendArrayHeader(o, uint32(len(z.Warnings)))
+			o = pack.AppendArrayHeader(o, uint32(len(z.Warnings)))
 			for za0001 := range z.Warnings {
 				o, err = z.Warnings[za0001].MarshalMsg(o)
 				if err != nil {
-					err = msgp.WrapError(err, "Warnings", za0001)
 					return
 				}
 			}
@@ -229,36 +216,31 @@ func (z *FromRESTResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "message":
 			bts, err = z.Message.UnmarshalMsg(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Message")
 				return
 			}
 		case "wants_reply":
-			z.WantsReply, bts, err = msgp.ReadBoolBytes(bts)
+			z.WantsReply, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "WantsReply")
 				return
 			}
 		case "warnings":
 			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0002, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Warnings")
 				return
 			}
 			if cap(z.Warnings) >= int(zb0002) {
@@ -269,14 +251,12 @@ func (z *FromRESTResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			for za0001 := range z.Warnings {
 				bts, err = z.Warnings[za0001].UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Warnings", za0001)
 					return
 				}
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -287,7 +267,7 @@ func (z *FromRESTResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *FromRESTResult) Msgsize() (s int) {
-	s = 1 + 8 + z.Message.Msgsize() + 12 + msgp.BoolSize + 9 + msgp.ArrayHeaderSize
+	s = 1 + 8 + z.Message.Msgsize() + 12 + pack.BoolSize + 9 + pack.ArrayHeaderSize
 	for za0001 := range z.Warnings {
 		s += z.Warnings[za0001].Msgsize()
 	}
@@ -296,7 +276,7 @@ func (z *FromRESTResult) Msgsize() (s int) {
 
 // MarshalMsg implements msgp.Marshaler
 func (z *RESTError) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(5)
 	var zb0001Mask uint8 /* 5 bits */
@@ -320,24 +300,24 @@ func (z *RESTError) MarshalMsg(b []byte) (o []byte, err error) {
 	if zb0001Len != 0 {
 		// string "code"
 		o = append(o, 0xa4, 0x63, 0x6f, 0x64, 0x65)
-		o = msgp.AppendString(o, z.Code)
+		o = pack.AppendString(o, z.Code)
 		// string "message"
 		o = append(o, 0xa7, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65)
-		o = msgp.AppendString(o, z.Message)
+		o = pack.AppendString(o, z.Message)
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "status"
 			o = append(o, 0xa6, 0x73, 0x74, 0x61, 0x74, 0x75, 0x73)
-			o = msgp.AppendInt(o, z.Status)
+			o = pack.AppendInt(o, z.Status)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "reason"
 			o = append(o, 0xa6, 0x72, 0x65, 0x61, 0x73, 0x6f, 0x6e)
-			o = msgp.AppendString(o, z.Reason)
+			o = pack.AppendString(o, z.Reason)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "detail"
 			o = append(o, 0xa6, 0x64, 0x65, 0x74, 0x61, 0x69, 0x6c)
-			o = msgp.AppendString(o, z.Detail)
+			o = pack.AppendString(o, z.Detail)
 		}
 	}
 	return
@@ -348,53 +328,45 @@ func (z *RESTError) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "code":
-			z.Code, bts, err = readText(bts)
+			z.Code, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Code")
 				return
 			}
 		case "message":
-			z.Message, bts, err = readText(bts)
+			z.Message, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Message")
 				return
 			}
 		case "status":
-			z.Status, bts, err = readInt(bts)
+			z.Status, bts, err = pack.ReadIntBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Status")
 				return
 			}
 		case "reason":
-			z.Reason, bts, err = readText(bts)
+			z.Reason, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Reason")
 				return
 			}
 		case "detail":
-			z.Detail, bts, err = readText(bts)
+			z.Detail, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Detail")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -405,21 +377,20 @@ func (z *RESTError) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *RESTError) Msgsize() (s int) {
-	s = 1 + 5 + msgp.StringPrefixSize + len(z.Code) + 8 + msgp.StringPrefixSize + len(z.Message) + 7 + msgp.IntSize + 7 + msgp.StringPrefixSize + len(z.Reason) + 7 + msgp.StringPrefixSize + len(z.Detail)
+	s = 1 + 5 + pack.StringPrefixSize + len(z.Code) + 8 + pack.StringPrefixSize + len(z.Message) + 7 + pack.IntSize + 7 + pack.StringPrefixSize + len(z.Reason) + 7 + pack.StringPrefixSize + len(z.Detail)
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z *RESTLogin) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// map header, size 1
 	// string "headers"
 	o = append(o, 0x81, 0xa7, 0x68, 0x65, 0x61, 0x64, 0x65, 0x72, 0x73)
-	o = msgp.AppendArrayHeader(o, uint32(len(z.Headers)))
+	o = pack.AppendArrayHeader(o, uint32(len(z.Headers)))
 	for za0001 := range z.Headers {
 		o, err = z.Headers[za0001].MarshalMsg(o)
 		if err != nil {
-			err = msgp.WrapError(err, "Headers", za0001)
 			return
 		}
 	}
@@ -431,24 +402,21 @@ func (z *RESTLogin) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "headers":
 			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0002, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Headers")
 				return
 			}
 			if cap(z.Headers) >= int(zb0002) {
@@ -459,14 +427,12 @@ func (z *RESTLogin) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			for za0001 := range z.Headers {
 				bts, err = z.Headers[za0001].UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Headers", za0001)
 					return
 				}
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -477,7 +443,7 @@ func (z *RESTLogin) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *RESTLogin) Msgsize() (s int) {
-	s = 1 + 8 + msgp.ArrayHeaderSize
+	s = 1 + 8 + pack.ArrayHeaderSize
 	for za0001 := range z.Headers {
 		s += z.Headers[za0001].Msgsize()
 	}
@@ -486,7 +452,7 @@ func (z *RESTLogin) Msgsize() (s int) {
 
 // MarshalMsg implements msgp.Marshaler
 func (z *RESTLoginRequest) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(7)
 	var zb0001Mask uint8 /* 7 bits */
@@ -522,36 +488,36 @@ func (z *RESTLoginRequest) MarshalMsg(b []byte) (o []byte, err error) {
 	if zb0001Len != 0 {
 		// string "source"
 		o = append(o, 0xa6, 0x73, 0x6f, 0x75, 0x72, 0x63, 0x65)
-		o = msgp.AppendString(o, z.Source)
+		o = pack.AppendString(o, z.Source)
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "username"
 			o = append(o, 0xa8, 0x75, 0x73, 0x65, 0x72, 0x6e, 0x61, 0x6d, 0x65)
-			o = msgp.AppendString(o, z.Username)
+			o = pack.AppendString(o, z.Username)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "password"
 			o = append(o, 0xa8, 0x70, 0x61, 0x73, 0x73, 0x77, 0x6f, 0x72, 0x64)
-			o = msgp.AppendString(o, z.Password)
+			o = pack.AppendString(o, z.Password)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "token"
 			o = append(o, 0xa5, 0x74, 0x6f, 0x6b, 0x65, 0x6e)
-			o = msgp.AppendString(o, z.Token)
+			o = pack.AppendString(o, z.Token)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "client_name"
 			o = append(o, 0xab, 0x63, 0x6c, 0x69, 0x65, 0x6e, 0x74, 0x5f, 0x6e, 0x61, 0x6d, 0x65)
-			o = msgp.AppendString(o, z.ClientName)
+			o = pack.AppendString(o, z.ClientName)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "description"
 			o = append(o, 0xab, 0x64, 0x65, 0x73, 0x63, 0x72, 0x69, 0x70, 0x74, 0x69, 0x6f, 0x6e)
-			o = msgp.AppendString(o, z.Description)
+			o = pack.AppendString(o, z.Description)
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "connection"
 			o = append(o, 0xaa, 0x63, 0x6f, 0x6e, 0x6e, 0x65, 0x63, 0x74, 0x69, 0x6f, 0x6e)
-			o = msgp.AppendInt(o, z.Connection)
+			o = pack.AppendInt(o, z.Connection)
 		}
 	}
 	return
@@ -562,65 +528,55 @@ func (z *RESTLoginRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "source":
-			z.Source, bts, err = readText(bts)
+			z.Source, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Source")
 				return
 			}
 		case "username":
-			z.Username, bts, err = readText(bts)
+			z.Username, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Username")
 				return
 			}
 		case "password":
-			z.Password, bts, err = readText(bts)
+			z.Password, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Password")
 				return
 			}
 		case "token":
-			z.Token, bts, err = readText(bts)
+			z.Token, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Token")
 				return
 			}
 		case "client_name":
-			z.ClientName, bts, err = readText(bts)
+			z.ClientName, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "ClientName")
 				return
 			}
 		case "description":
-			z.Description, bts, err = readText(bts)
+			z.Description, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Description")
 				return
 			}
 		case "connection":
-			z.Connection, bts, err = readInt(bts)
+			z.Connection, bts, err = pack.ReadIntBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Connection")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -631,13 +587,13 @@ func (z *RESTLoginRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *RESTLoginRequest) Msgsize() (s int) {
-	s = 1 + 7 + msgp.StringPrefixSize + len(z.Source) + 9 + msgp.StringPrefixSize + len(z.Username) + 9 + msgp.StringPrefixSize + len(z.Password) + 6 + msgp.StringPrefixSize + len(z.Token) + 12 + msgp.StringPrefixSize + len(z.ClientName) + 12 + msgp.StringPrefixSize + len(z.Description) + 11 + msgp.IntSize
+	s = 1 + 7 + pack.StringPrefixSize + len(z.Source) + 9 + pack.StringPrefixSize + len(z.Username) + 9 + pack.StringPrefixSize + len(z.Password) + 6 + pack.StringPrefixSize + len(z.Token) + 12 + pack.StringPrefixSize + len(z.ClientName) + 12 + pack.StringPrefixSize + len(z.Description) + 11 + pack.IntSize
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z *RESTReply) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(3)
 	var zb0001Mask uint8 /* 3 bits */
@@ -653,25 +609,23 @@ func (z *RESTReply) MarshalMsg(b []byte) (o []byte, err error) {
 	if zb0001Len != 0 {
 		// string "status"
 		o = append(o, 0xa6, 0x73, 0x74, 0x61, 0x74, 0x75, 0x73)
-		o = msgp.AppendInt(o, z.Status)
+		o = pack.AppendInt(o, z.Status)
 		// string "headers"
 		o = append(o, 0xa7, 0x68, 0x65, 0x61, 0x64, 0x65, 0x72, 0x73)
-		o = msgp.AppendArrayHeader(o, uint32(len(z.Headers)))
+		o = pack.AppendArrayHeader(o, uint32(len(z.Headers)))
 		for za0001 := range z.Headers {
 			o, err = z.Headers[za0001].MarshalMsg(o)
 			if err != nil {
-				err = msgp.WrapError(err, "Headers", za0001)
 				return
 			}
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "warnings"
 			o = append(o, 0xa8, 0x77, 0x61, 0x72, 0x6e, 0x69, 0x6e, 0x67, 0x73)
-			o = msgp.AppendArrayHeader(o, uint32(len(z.Warnings)))
+			o = pack.AppendArrayHeader(o, uint32(len(z.Warnings)))
 			for za0002 := range z.Warnings {
 				o, err = z.Warnings[za0002].MarshalMsg(o)
 				if err != nil {
-					err = msgp.WrapError(err, "Warnings", za0002)
 					return
 				}
 			}
@@ -685,30 +639,26 @@ func (z *RESTReply) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "status":
-			z.Status, bts, err = readInt(bts)
+			z.Status, bts, err = pack.ReadIntBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Status")
 				return
 			}
 		case "headers":
 			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0002, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Headers")
 				return
 			}
 			if cap(z.Headers) >= int(zb0002) {
@@ -719,15 +669,13 @@ func (z *RESTReply) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			for za0001 := range z.Headers {
 				bts, err = z.Headers[za0001].UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Headers", za0001)
 					return
 				}
 			}
 		case "warnings":
 			var zb0003 uint32
-			zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0003, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Warnings")
 				return
 			}
 			if cap(z.Warnings) >= int(zb0003) {
@@ -738,14 +686,12 @@ func (z *RESTReply) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			for za0002 := range z.Warnings {
 				bts, err = z.Warnings[za0002].UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Warnings", za0002)
 					return
 				}
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -756,11 +702,11 @@ func (z *RESTReply) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *RESTReply) Msgsize() (s int) {
-	s = 1 + 7 + msgp.IntSize + 8 + msgp.ArrayHeaderSize
+	s = 1 + 7 + pack.IntSize + 8 + pack.ArrayHeaderSize
 	for za0001 := range z.Headers {
 		s += z.Headers[za0001].Msgsize()
 	}
-	s += 9 + msgp.ArrayHeaderSize
+	s += 9 + pack.ArrayHeaderSize
 	for za0002 := range z.Warnings {
 		s += z.Warnings[za0002].Msgsize()
 	}
@@ -769,7 +715,7 @@ func (z *RESTReply) Msgsize() (s int) {
 
 // MarshalMsg implements msgp.Marshaler
 func (z *RESTReplyRequest) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(3)
 	var zb0001Mask uint8 /* 3 bits */
@@ -790,18 +736,17 @@ func (z *RESTReplyRequest) MarshalMsg(b []byte) (o []byte, err error) {
 		if (zb0001Mask & 0x1) == 0 { // if not omitted
 			// string "message_id"
 			o = append(o, 0xaa, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65, 0x5f, 0x69, 0x64)
-			o = msgp.AppendString(o, z.MessageID)
+			o = pack.AppendString(o, z.MessageID)
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "correlation_id"
 			o = append(o, 0xae, 0x63, 0x6f, 0x72, 0x72, 0x65, 0x6c, 0x61, 0x74, 0x69, 0x6f, 0x6e, 0x5f, 0x69, 0x64)
-			o = msgp.AppendString(o, z.CorrelationID)
+			o = pack.AppendString(o, z.CorrelationID)
 		}
 		// string "reply"
 		o = append(o, 0xa5, 0x72, 0x65, 0x70, 0x6c, 0x79)
 		o, err = z.Reply.MarshalMsg(o)
 		if err != nil {
-			err = msgp.WrapError(err, "Reply")
 			return
 		}
 	}
@@ -813,41 +758,35 @@ func (z *RESTReplyRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "message_id":
-			z.MessageID, bts, err = readText(bts)
+			z.MessageID, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "MessageID")
 				return
 			}
 		case "correlation_id":
-			z.CorrelationID, bts, err = readText(bts)
+			z.CorrelationID, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "CorrelationID")
 				return
 			}
 		case "reply":
 			bts, err = z.Reply.UnmarshalMsg(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Reply")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -858,13 +797,13 @@ func (z *RESTReplyRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *RESTReplyRequest) Msgsize() (s int) {
-	s = 1 + 11 + msgp.StringPrefixSize + len(z.MessageID) + 15 + msgp.StringPrefixSize + len(z.CorrelationID) + 6 + z.Reply.Msgsize()
+	s = 1 + 11 + pack.StringPrefixSize + len(z.MessageID) + 15 + pack.StringPrefixSize + len(z.CorrelationID) + 6 + z.Reply.Msgsize()
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z *RESTRequest) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(3)
 	var zb0001Mask uint8 /* 3 bits */
@@ -884,15 +823,14 @@ func (z *RESTRequest) MarshalMsg(b []byte) (o []byte, err error) {
 	if zb0001Len != 0 {
 		// string "path"
 		o = append(o, 0xa4, 0x70, 0x61, 0x74, 0x68)
-		o = msgp.AppendString(o, z.Path)
+		o = pack.AppendString(o, z.Path)
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "headers"
 			o = append(o, 0xa7, 0x68, 0x65, 0x61, 0x64, 0x65, 0x72, 0x73)
-			o = msgp.AppendArrayHeader(o, uint32(len(z.Headers)))
+			o = pack.AppendArrayHeader(o, uint32(len(z.Headers)))
 			for za0001 := range z.Headers {
 				o, err = z.Headers[za0001].MarshalMsg(o)
 				if err != nil {
-					err = msgp.WrapError(err, "Headers", za0001)
 					return
 				}
 			}
@@ -900,7 +838,7 @@ func (z *RESTRequest) MarshalMsg(b []byte) (o []byte, err error) {
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "message_id"
 			o = append(o, 0xaa, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65, 0x5f, 0x69, 0x64)
-			o = msgp.AppendString(o, z.MessageID)
+			o = pack.AppendString(o, z.MessageID)
 		}
 	}
 	return
@@ -911,30 +849,26 @@ func (z *RESTRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "path":
-			z.Path, bts, err = readText(bts)
+			z.Path, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Path")
 				return
 			}
 		case "headers":
 			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0002, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Headers")
 				return
 			}
 			if cap(z.Headers) >= int(zb0002) {
@@ -945,20 +879,17 @@ func (z *RESTRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			for za0001 := range z.Headers {
 				bts, err = z.Headers[za0001].UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Headers", za0001)
 					return
 				}
 			}
 		case "message_id":
-			z.MessageID, bts, err = readText(bts)
+			z.MessageID, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "MessageID")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -969,17 +900,17 @@ func (z *RESTRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *RESTRequest) Msgsize() (s int) {
-	s = 1 + 5 + msgp.StringPrefixSize + len(z.Path) + 8 + msgp.ArrayHeaderSize
+	s = 1 + 5 + pack.StringPrefixSize + len(z.Path) + 8 + pack.ArrayHeaderSize
 	for za0001 := range z.Headers {
 		s += z.Headers[za0001].Msgsize()
 	}
-	s += 11 + msgp.StringPrefixSize + len(z.MessageID)
+	s += 11 + pack.StringPrefixSize + len(z.MessageID)
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z *RESTState) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(7)
 	var zb0001Mask uint8 /* 7 bits */
@@ -1016,38 +947,37 @@ func (z *RESTState) MarshalMsg(b []byte) (o []byte, err error) {
 		if (zb0001Mask & 0x1) == 0 { // if not omitted
 			// string "host"
 			o = append(o, 0xa4, 0x68, 0x6f, 0x73, 0x74)
-			o = msgp.AppendInt(o, z.Host)
+			o = pack.AppendInt(o, z.Host)
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "steady"
 			o = append(o, 0xa6, 0x73, 0x74, 0x65, 0x61, 0x64, 0x79)
-			o = msgp.AppendBool(o, z.Steady)
+			o = pack.AppendBool(o, z.Steady)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "answered"
 			o = append(o, 0xa8, 0x61, 0x6e, 0x73, 0x77, 0x65, 0x72, 0x65, 0x64)
-			o = msgp.AppendBool(o, z.Answered)
+			o = pack.AppendBool(o, z.Answered)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "first"
 			o = append(o, 0xa5, 0x66, 0x69, 0x72, 0x73, 0x74)
-			o = msgp.AppendInt(o, z.First)
+			o = pack.AppendInt(o, z.First)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "deferrals"
 			o = append(o, 0xa9, 0x64, 0x65, 0x66, 0x65, 0x72, 0x72, 0x61, 0x6c, 0x73)
-			o = msgp.AppendInt(o, z.Deferrals)
+			o = pack.AppendInt(o, z.Deferrals)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "silences"
 			o = append(o, 0xa8, 0x73, 0x69, 0x6c, 0x65, 0x6e, 0x63, 0x65, 0x73)
-			o = msgp.AppendInt(o, z.Silences)
+			o = pack.AppendInt(o, z.Silences)
 		}
 		// string "retry"
 		o = append(o, 0xa5, 0x72, 0x65, 0x74, 0x72, 0x79)
 		o, err = z.Retry.MarshalMsg(o)
 		if err != nil {
-			err = msgp.WrapError(err, "Retry")
 			return
 		}
 	}
@@ -1059,65 +989,55 @@ func (z *RESTState) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "host":
-			z.Host, bts, err = readInt(bts)
+			z.Host, bts, err = pack.ReadIntBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Host")
 				return
 			}
 		case "steady":
-			z.Steady, bts, err = msgp.ReadBoolBytes(bts)
+			z.Steady, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Steady")
 				return
 			}
 		case "answered":
-			z.Answered, bts, err = msgp.ReadBoolBytes(bts)
+			z.Answered, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Answered")
 				return
 			}
 		case "first":
-			z.First, bts, err = readInt(bts)
+			z.First, bts, err = pack.ReadIntBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "First")
 				return
 			}
 		case "deferrals":
-			z.Deferrals, bts, err = readInt(bts)
+			z.Deferrals, bts, err = pack.ReadIntBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Deferrals")
 				return
 			}
 		case "silences":
-			z.Silences, bts, err = readInt(bts)
+			z.Silences, bts, err = pack.ReadIntBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Silences")
 				return
 			}
 		case "retry":
 			bts, err = z.Retry.UnmarshalMsg(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Retry")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -1128,13 +1048,13 @@ func (z *RESTState) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *RESTState) Msgsize() (s int) {
-	s = 1 + 5 + msgp.IntSize + 7 + msgp.BoolSize + 9 + msgp.BoolSize + 6 + msgp.IntSize + 10 + msgp.IntSize + 9 + msgp.IntSize + 6 + z.Retry.Msgsize()
+	s = 1 + 5 + pack.IntSize + 7 + pack.BoolSize + 9 + pack.BoolSize + 6 + pack.IntSize + 10 + pack.IntSize + 9 + pack.IntSize + 6 + z.Retry.Msgsize()
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z *RESTStep) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(11)
 	var zb0001Mask uint16 /* 11 bits */
@@ -1168,60 +1088,56 @@ func (z *RESTStep) MarshalMsg(b []byte) (o []byte, err error) {
 		o = append(o, 0xa6, 0x70, 0x6f, 0x6c, 0x69, 0x63, 0x79)
 		o, err = z.Policy.MarshalMsg(o)
 		if err != nil {
-			err = msgp.WrapError(err, "Policy")
 			return
 		}
 		// string "state"
 		o = append(o, 0xa5, 0x73, 0x74, 0x61, 0x74, 0x65)
 		o, err = z.State.MarshalMsg(o)
 		if err != nil {
-			err = msgp.WrapError(err, "State")
 			return
 		}
 		// string "mode"
 		o = append(o, 0xa4, 0x6d, 0x6f, 0x64, 0x65)
-		o = msgp.AppendString(o, z.Mode)
+		o = pack.AppendString(o, z.Mode)
 		// string "now_ms"
 		o = append(o, 0xa6, 0x6e, 0x6f, 0x77, 0x5f, 0x6d, 0x73)
-		o = msgp.AppendInt64(o, z.NowMs)
+		o = pack.AppendInt64(o, z.NowMs)
 		// string "event"
 		o = append(o, 0xa5, 0x65, 0x76, 0x65, 0x6e, 0x74)
-		o = msgp.AppendString(o, z.Event)
+		o = pack.AppendString(o, z.Event)
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "cause"
 			o = append(o, 0xa5, 0x63, 0x61, 0x75, 0x73, 0x65)
-			o = msgp.AppendString(o, z.Cause)
+			o = pack.AppendString(o, z.Cause)
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "awaits_reply"
 			o = append(o, 0xac, 0x61, 0x77, 0x61, 0x69, 0x74, 0x73, 0x5f, 0x72, 0x65, 0x70, 0x6c, 0x79)
-			o = msgp.AppendBool(o, z.AwaitsReply)
+			o = pack.AppendBool(o, z.AwaitsReply)
 		}
 		if (zb0001Mask & 0x80) == 0 { // if not omitted
 			// string "status"
 			o = append(o, 0xa6, 0x73, 0x74, 0x61, 0x74, 0x75, 0x73)
-			o = msgp.AppendInt(o, z.Status)
+			o = pack.AppendInt(o, z.Status)
 		}
 		if (zb0001Mask & 0x100) == 0 { // if not omitted
 			// string "error_body"
 			o = append(o, 0xaa, 0x65, 0x72, 0x72, 0x6f, 0x72, 0x5f, 0x62, 0x6f, 0x64, 0x79)
-			o = msgp.AppendBytes(o, z.ErrorBody)
+			o = pack.AppendBytes(o, z.ErrorBody)
 		}
 		// string "response"
 		o = append(o, 0xa8, 0x72, 0x65, 0x73, 0x70, 0x6f, 0x6e, 0x73, 0x65)
 		o, err = z.Response.MarshalMsg(o)
 		if err != nil {
-			err = msgp.WrapError(err, "Response")
 			return
 		}
 		if (zb0001Mask & 0x400) == 0 { // if not omitted
 			// string "login"
 			o = append(o, 0xa5, 0x6c, 0x6f, 0x67, 0x69, 0x6e)
-			o = msgp.AppendArrayHeader(o, uint32(len(z.Login)))
+			o = pack.AppendArrayHeader(o, uint32(len(z.Login)))
 			for za0001 := range z.Login {
 				o, err = z.Login[za0001].MarshalMsg(o)
 				if err != nil {
-					err = msgp.WrapError(err, "Login", za0001)
 					return
 				}
 			}
@@ -1235,84 +1151,71 @@ func (z *RESTStep) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "policy":
 			bts, err = z.Policy.UnmarshalMsg(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Policy")
 				return
 			}
 		case "state":
 			bts, err = z.State.UnmarshalMsg(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "State")
 				return
 			}
 		case "mode":
-			z.Mode, bts, err = readText(bts)
+			z.Mode, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Mode")
 				return
 			}
 		case "now_ms":
-			z.NowMs, bts, err = readInt64(bts)
+			z.NowMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "NowMs")
 				return
 			}
 		case "event":
-			z.Event, bts, err = readText(bts)
+			z.Event, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Event")
 				return
 			}
 		case "cause":
-			z.Cause, bts, err = readText(bts)
+			z.Cause, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Cause")
 				return
 			}
 		case "awaits_reply":
-			z.AwaitsReply, bts, err = msgp.ReadBoolBytes(bts)
+			z.AwaitsReply, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "AwaitsReply")
 				return
 			}
 		case "status":
-			z.Status, bts, err = readInt(bts)
+			z.Status, bts, err = pack.ReadIntBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Status")
 				return
 			}
 		case "error_body":
-			z.ErrorBody, bts, err = msgp.ReadBytesBytes(bts, z.ErrorBody)
+			z.ErrorBody, bts, err = pack.ReadBytesBytes(bts, z.ErrorBody)
 			if err != nil {
-				err = msgp.WrapError(err, "ErrorBody")
 				return
 			}
 		case "response":
 			bts, err = z.Response.UnmarshalMsg(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Response")
 				return
 			}
 		case "login":
 			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0002, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Login")
 				return
 			}
 			if cap(z.Login) >= int(zb0002) {
@@ -1323,14 +1226,12 @@ func (z *RESTStep) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			for za0001 := range z.Login {
 				bts, err = z.Login[za0001].UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Login", za0001)
 					return
 				}
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -1341,7 +1242,7 @@ func (z *RESTStep) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *RESTStep) Msgsize() (s int) {
-	s = 1 + 7 + z.Policy.Msgsize() + 6 + z.State.Msgsize() + 5 + msgp.StringPrefixSize + len(z.Mode) + 7 + msgp.Int64Size + 6 + msgp.StringPrefixSize + len(z.Event) + 6 + msgp.StringPrefixSize + len(z.Cause) + 13 + msgp.BoolSize + 7 + msgp.IntSize + 11 + msgp.BytesPrefixSize + len(z.ErrorBody) + 9 + z.Response.Msgsize() + 6 + msgp.ArrayHeaderSize
+	s = 1 + 7 + z.Policy.Msgsize() + 6 + z.State.Msgsize() + 5 + pack.StringPrefixSize + len(z.Mode) + 7 + pack.Int64Size + 6 + pack.StringPrefixSize + len(z.Event) + 6 + pack.StringPrefixSize + len(z.Cause) + 13 + pack.BoolSize + 7 + pack.IntSize + 11 + pack.BytesPrefixSize + len(z.ErrorBody) + 9 + z.Response.Msgsize() + 6 + pack.ArrayHeaderSize
 	for za0001 := range z.Login {
 		s += z.Login[za0001].Msgsize()
 	}
@@ -1350,7 +1251,7 @@ func (z *RESTStep) Msgsize() (s int) {
 
 // MarshalMsg implements msgp.Marshaler
 func (z *RESTVerdict) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(9)
 	var zb0001Mask uint16 /* 9 bits */
@@ -1384,31 +1285,28 @@ func (z *RESTVerdict) MarshalMsg(b []byte) (o []byte, err error) {
 		o = append(o, 0xa5, 0x73, 0x74, 0x61, 0x74, 0x65)
 		o, err = z.State.MarshalMsg(o)
 		if err != nil {
-			err = msgp.WrapError(err, "State")
 			return
 		}
 		// string "resume"
 		o = append(o, 0xa6, 0x72, 0x65, 0x73, 0x75, 0x6d, 0x65)
 		o, err = z.Resume.MarshalMsg(o)
 		if err != nil {
-			err = msgp.WrapError(err, "Resume")
 			return
 		}
 		// string "action"
 		o = append(o, 0xa6, 0x61, 0x63, 0x74, 0x69, 0x6f, 0x6e)
-		o = msgp.AppendString(o, z.Action)
+		o = pack.AppendString(o, z.Action)
 		// string "outcome"
 		o = append(o, 0xa7, 0x6f, 0x75, 0x74, 0x63, 0x6f, 0x6d, 0x65)
-		o = msgp.AppendString(o, z.Outcome)
+		o = pack.AppendString(o, z.Outcome)
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "error"
 			o = append(o, 0xa5, 0x65, 0x72, 0x72, 0x6f, 0x72)
 			if z.Error == nil {
-				o = msgp.AppendNil(o)
+				o = pack.AppendNil(o)
 			} else {
 				o, err = z.Error.MarshalMsg(o)
 				if err != nil {
-					err = msgp.WrapError(err, "Error")
 					return
 				}
 			}
@@ -1416,22 +1314,21 @@ func (z *RESTVerdict) MarshalMsg(b []byte) (o []byte, err error) {
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "wait_ms"
 			o = append(o, 0xa7, 0x77, 0x61, 0x69, 0x74, 0x5f, 0x6d, 0x73)
-			o = msgp.AppendInt64(o, z.WaitMs)
+			o = pack.AppendInt64(o, z.WaitMs)
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "fresh_token"
 			o = append(o, 0xab, 0x66, 0x72, 0x65, 0x73, 0x68, 0x5f, 0x74, 0x6f, 0x6b, 0x65, 0x6e)
-			o = msgp.AppendBool(o, z.FreshToken)
+			o = pack.AppendBool(o, z.FreshToken)
 		}
 		if (zb0001Mask & 0x80) == 0 { // if not omitted
 			// string "reply"
 			o = append(o, 0xa5, 0x72, 0x65, 0x70, 0x6c, 0x79)
 			if z.Reply == nil {
-				o = msgp.AppendNil(o)
+				o = pack.AppendNil(o)
 			} else {
 				o, err = z.Reply.MarshalMsg(o)
 				if err != nil {
-					err = msgp.WrapError(err, "Reply")
 					return
 				}
 			}
@@ -1439,11 +1336,10 @@ func (z *RESTVerdict) MarshalMsg(b []byte) (o []byte, err error) {
 		if (zb0001Mask & 0x100) == 0 { // if not omitted
 			// string "warnings"
 			o = append(o, 0xa8, 0x77, 0x61, 0x72, 0x6e, 0x69, 0x6e, 0x67, 0x73)
-			o = msgp.AppendArrayHeader(o, uint32(len(z.Warnings)))
+			o = pack.AppendArrayHeader(o, uint32(len(z.Warnings)))
 			for za0001 := range z.Warnings {
 				o, err = z.Warnings[za0001].MarshalMsg(o)
 				if err != nil {
-					err = msgp.WrapError(err, "Warnings", za0001)
 					return
 				}
 			}
@@ -1457,46 +1353,40 @@ func (z *RESTVerdict) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "state":
 			bts, err = z.State.UnmarshalMsg(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "State")
 				return
 			}
 		case "resume":
 			bts, err = z.Resume.UnmarshalMsg(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Resume")
 				return
 			}
 		case "action":
-			z.Action, bts, err = readText(bts)
+			z.Action, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Action")
 				return
 			}
 		case "outcome":
-			z.Outcome, bts, err = readText(bts)
+			z.Outcome, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Outcome")
 				return
 			}
 		case "error":
-			if msgp.IsNil(bts) {
-				bts, err = msgp.ReadNilBytes(bts)
+			if pack.IsNil(bts) {
+				bts, err = pack.ReadNilBytes(bts)
 				if err != nil {
 					return
 				}
@@ -1507,25 +1397,22 @@ func (z *RESTVerdict) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 				bts, err = z.Error.UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Error")
 					return
 				}
 			}
 		case "wait_ms":
-			z.WaitMs, bts, err = readInt64(bts)
+			z.WaitMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "WaitMs")
 				return
 			}
 		case "fresh_token":
-			z.FreshToken, bts, err = msgp.ReadBoolBytes(bts)
+			z.FreshToken, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "FreshToken")
 				return
 			}
 		case "reply":
-			if msgp.IsNil(bts) {
-				bts, err = msgp.ReadNilBytes(bts)
+			if pack.IsNil(bts) {
+				bts, err = pack.ReadNilBytes(bts)
 				if err != nil {
 					return
 				}
@@ -1536,15 +1423,13 @@ func (z *RESTVerdict) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 				bts, err = z.Reply.UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Reply")
 					return
 				}
 			}
 		case "warnings":
 			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0002, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Warnings")
 				return
 			}
 			if cap(z.Warnings) >= int(zb0002) {
@@ -1555,14 +1440,12 @@ func (z *RESTVerdict) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			for za0001 := range z.Warnings {
 				bts, err = z.Warnings[za0001].UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Warnings", za0001)
 					return
 				}
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -1573,19 +1456,19 @@ func (z *RESTVerdict) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *RESTVerdict) Msgsize() (s int) {
-	s = 1 + 6 + z.State.Msgsize() + 7 + z.Resume.Msgsize() + 7 + msgp.StringPrefixSize + len(z.Action) + 8 + msgp.StringPrefixSize + len(z.Outcome) + 6
+	s = 1 + 6 + z.State.Msgsize() + 7 + z.Resume.Msgsize() + 7 + pack.StringPrefixSize + len(z.Action) + 8 + pack.StringPrefixSize + len(z.Outcome) + 6
 	if z.Error == nil {
-		s += msgp.NilSize
+		s += pack.NilSize
 	} else {
 		s += z.Error.Msgsize()
 	}
-	s += 8 + msgp.Int64Size + 12 + msgp.BoolSize + 6
+	s += 8 + pack.Int64Size + 12 + pack.BoolSize + 6
 	if z.Reply == nil {
-		s += msgp.NilSize
+		s += pack.NilSize
 	} else {
 		s += z.Reply.Msgsize()
 	}
-	s += 9 + msgp.ArrayHeaderSize
+	s += 9 + pack.ArrayHeaderSize
 	for za0001 := range z.Warnings {
 		s += z.Warnings[za0001].Msgsize()
 	}
@@ -1594,7 +1477,7 @@ func (z *RESTVerdict) Msgsize() (s int) {
 
 // MarshalMsg implements msgp.Marshaler
 func (z *ToRESTRequest) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(8)
 	var zb0001Mask uint8 /* 8 bits */
@@ -1632,50 +1515,48 @@ func (z *ToRESTRequest) MarshalMsg(b []byte) (o []byte, err error) {
 			// string "mapping"
 			o = append(o, 0xa7, 0x6d, 0x61, 0x70, 0x70, 0x69, 0x6e, 0x67)
 			if z.Mapping == nil {
-				o = msgp.AppendNil(o)
+				o = pack.AppendNil(o)
 			} else {
 				o, err = z.Mapping.MarshalMsg(o)
 				if err != nil {
-					err = msgp.WrapError(err, "Mapping")
 					return
 				}
 			}
 		}
 		// string "mode"
 		o = append(o, 0xa4, 0x6d, 0x6f, 0x64, 0x65)
-		o = msgp.AppendString(o, z.Mode)
+		o = pack.AppendString(o, z.Mode)
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "destination"
 			o = append(o, 0xab, 0x64, 0x65, 0x73, 0x74, 0x69, 0x6e, 0x61, 0x74, 0x69, 0x6f, 0x6e)
-			o = msgp.AppendString(o, z.Destination)
+			o = pack.AppendString(o, z.Destination)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "now_ms"
 			o = append(o, 0xa6, 0x6e, 0x6f, 0x77, 0x5f, 0x6d, 0x73)
-			o = msgp.AppendInt64(o, z.NowMs)
+			o = pack.AppendInt64(o, z.NowMs)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "id_prefix"
 			o = append(o, 0xa9, 0x69, 0x64, 0x5f, 0x70, 0x72, 0x65, 0x66, 0x69, 0x78)
-			o = msgp.AppendString(o, z.IDPrefix)
+			o = pack.AppendString(o, z.IDPrefix)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "first_id"
 			o = append(o, 0xa8, 0x66, 0x69, 0x72, 0x73, 0x74, 0x5f, 0x69, 0x64)
-			o = msgp.AppendInt64(o, z.FirstID)
+			o = pack.AppendInt64(o, z.FirstID)
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "reply_wait_ms"
 			o = append(o, 0xad, 0x72, 0x65, 0x70, 0x6c, 0x79, 0x5f, 0x77, 0x61, 0x69, 0x74, 0x5f, 0x6d, 0x73)
-			o = msgp.AppendInt64(o, z.ReplyWaitMs)
+			o = pack.AppendInt64(o, z.ReplyWaitMs)
 		}
 		// string "messages"
 		o = append(o, 0xa8, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65, 0x73)
-		o = msgp.AppendArrayHeader(o, uint32(len(z.Messages)))
+		o = pack.AppendArrayHeader(o, uint32(len(z.Messages)))
 		for za0001 := range z.Messages {
 			o, err = z.Messages[za0001].MarshalMsg(o)
 			if err != nil {
-				err = msgp.WrapError(err, "Messages", za0001)
 				return
 			}
 		}
@@ -1688,22 +1569,20 @@ func (z *ToRESTRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "mapping":
-			if msgp.IsNil(bts) {
-				bts, err = msgp.ReadNilBytes(bts)
+			if pack.IsNil(bts) {
+				bts, err = pack.ReadNilBytes(bts)
 				if err != nil {
 					return
 				}
@@ -1714,51 +1593,43 @@ func (z *ToRESTRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 				bts, err = z.Mapping.UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Mapping")
 					return
 				}
 			}
 		case "mode":
-			z.Mode, bts, err = readText(bts)
+			z.Mode, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Mode")
 				return
 			}
 		case "destination":
-			z.Destination, bts, err = readText(bts)
+			z.Destination, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Destination")
 				return
 			}
 		case "now_ms":
-			z.NowMs, bts, err = readInt64(bts)
+			z.NowMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "NowMs")
 				return
 			}
 		case "id_prefix":
-			z.IDPrefix, bts, err = readText(bts)
+			z.IDPrefix, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "IDPrefix")
 				return
 			}
 		case "first_id":
-			z.FirstID, bts, err = readInt64(bts)
+			z.FirstID, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "FirstID")
 				return
 			}
 		case "reply_wait_ms":
-			z.ReplyWaitMs, bts, err = readInt64(bts)
+			z.ReplyWaitMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "ReplyWaitMs")
 				return
 			}
 		case "messages":
 			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0002, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Messages")
 				return
 			}
 			if cap(z.Messages) >= int(zb0002) {
@@ -1769,14 +1640,12 @@ func (z *ToRESTRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			for za0001 := range z.Messages {
 				bts, err = z.Messages[za0001].UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Messages", za0001)
 					return
 				}
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -1789,11 +1658,11 @@ func (z *ToRESTRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 func (z *ToRESTRequest) Msgsize() (s int) {
 	s = 1 + 8
 	if z.Mapping == nil {
-		s += msgp.NilSize
+		s += pack.NilSize
 	} else {
 		s += z.Mapping.Msgsize()
 	}
-	s += 5 + msgp.StringPrefixSize + len(z.Mode) + 12 + msgp.StringPrefixSize + len(z.Destination) + 7 + msgp.Int64Size + 10 + msgp.StringPrefixSize + len(z.IDPrefix) + 9 + msgp.Int64Size + 14 + msgp.Int64Size + 9 + msgp.ArrayHeaderSize
+	s += 5 + pack.StringPrefixSize + len(z.Mode) + 12 + pack.StringPrefixSize + len(z.Destination) + 7 + pack.Int64Size + 10 + pack.StringPrefixSize + len(z.IDPrefix) + 9 + pack.Int64Size + 14 + pack.Int64Size + 9 + pack.ArrayHeaderSize
 	for za0001 := range z.Messages {
 		s += z.Messages[za0001].Msgsize()
 	}
@@ -1802,7 +1671,7 @@ func (z *ToRESTRequest) Msgsize() (s int) {
 
 // MarshalMsg implements msgp.Marshaler
 func (z *ToRESTResult) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(6)
 	var zb0001Mask uint8 /* 6 bits */
@@ -1822,38 +1691,35 @@ func (z *ToRESTResult) MarshalMsg(b []byte) (o []byte, err error) {
 	if zb0001Len != 0 {
 		// string "method"
 		o = append(o, 0xa6, 0x6d, 0x65, 0x74, 0x68, 0x6f, 0x64)
-		o = msgp.AppendString(o, z.Method)
+		o = pack.AppendString(o, z.Method)
 		// string "headers"
 		o = append(o, 0xa7, 0x68, 0x65, 0x61, 0x64, 0x65, 0x72, 0x73)
-		o = msgp.AppendArrayHeader(o, uint32(len(z.Headers)))
+		o = pack.AppendArrayHeader(o, uint32(len(z.Headers)))
 		for za0001 := range z.Headers {
 			o, err = z.Headers[za0001].MarshalMsg(o)
 			if err != nil {
-				err = msgp.WrapError(err, "Headers", za0001)
 				return
 			}
 		}
 		// string "requests"
 		o = append(o, 0xa8, 0x72, 0x65, 0x71, 0x75, 0x65, 0x73, 0x74, 0x73)
-		o = msgp.AppendArrayHeader(o, uint32(len(z.Requests)))
+		o = pack.AppendArrayHeader(o, uint32(len(z.Requests)))
 		for za0002 := range z.Requests {
 			o, err = z.Requests[za0002].MarshalMsg(o)
 			if err != nil {
-				err = msgp.WrapError(err, "Requests", za0002)
 				return
 			}
 		}
 		// string "outcome"
 		o = append(o, 0xa7, 0x6f, 0x75, 0x74, 0x63, 0x6f, 0x6d, 0x65)
-		o = msgp.AppendString(o, z.Outcome)
+		o = pack.AppendString(o, z.Outcome)
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "failures"
 			o = append(o, 0xa8, 0x66, 0x61, 0x69, 0x6c, 0x75, 0x72, 0x65, 0x73)
-			o = msgp.AppendArrayHeader(o, uint32(len(z.Failures)))
+			o = pack.AppendArrayHeader(o, uint32(len(z.Failures)))
 			for za0003 := range z.Failures {
 				o, err = z.Failures[za0003].MarshalMsg(o)
 				if err != nil {
-					err = msgp.WrapError(err, "Failures", za0003)
 					return
 				}
 			}
@@ -1861,11 +1727,10 @@ func (z *ToRESTResult) MarshalMsg(b []byte) (o []byte, err error) {
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "warnings"
 			o = append(o, 0xa8, 0x77, 0x61, 0x72, 0x6e, 0x69, 0x6e, 0x67, 0x73)
-			o = msgp.AppendArrayHeader(o, uint32(len(z.Warnings)))
+			o = pack.AppendArrayHeader(o, uint32(len(z.Warnings)))
 			for za0004 := range z.Warnings {
 				o, err = z.Warnings[za0004].MarshalMsg(o)
 				if err != nil {
-					err = msgp.WrapError(err, "Warnings", za0004)
 					return
 				}
 			}
@@ -1879,30 +1744,26 @@ func (z *ToRESTResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "method":
-			z.Method, bts, err = readText(bts)
+			z.Method, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Method")
 				return
 			}
 		case "headers":
 			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0002, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Headers")
 				return
 			}
 			if cap(z.Headers) >= int(zb0002) {
@@ -1913,15 +1774,13 @@ func (z *ToRESTResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			for za0001 := range z.Headers {
 				bts, err = z.Headers[za0001].UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Headers", za0001)
 					return
 				}
 			}
 		case "requests":
 			var zb0003 uint32
-			zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0003, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Requests")
 				return
 			}
 			if cap(z.Requests) >= int(zb0003) {
@@ -1932,21 +1791,18 @@ func (z *ToRESTResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			for za0002 := range z.Requests {
 				bts, err = z.Requests[za0002].UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Requests", za0002)
 					return
 				}
 			}
 		case "outcome":
-			z.Outcome, bts, err = readText(bts)
+			z.Outcome, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Outcome")
 				return
 			}
 		case "failures":
 			var zb0004 uint32
-			zb0004, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0004, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Failures")
 				return
 			}
 			if cap(z.Failures) >= int(zb0004) {
@@ -1957,15 +1813,13 @@ func (z *ToRESTResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			for za0003 := range z.Failures {
 				bts, err = z.Failures[za0003].UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Failures", za0003)
 					return
 				}
 			}
 		case "warnings":
 			var zb0005 uint32
-			zb0005, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0005, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Warnings")
 				return
 			}
 			if cap(z.Warnings) >= int(zb0005) {
@@ -1976,14 +1830,12 @@ func (z *ToRESTResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			for za0004 := range z.Warnings {
 				bts, err = z.Warnings[za0004].UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Warnings", za0004)
 					return
 				}
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -1994,19 +1846,19 @@ func (z *ToRESTResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *ToRESTResult) Msgsize() (s int) {
-	s = 1 + 7 + msgp.StringPrefixSize + len(z.Method) + 8 + msgp.ArrayHeaderSize
+	s = 1 + 7 + pack.StringPrefixSize + len(z.Method) + 8 + pack.ArrayHeaderSize
 	for za0001 := range z.Headers {
 		s += z.Headers[za0001].Msgsize()
 	}
-	s += 9 + msgp.ArrayHeaderSize
+	s += 9 + pack.ArrayHeaderSize
 	for za0002 := range z.Requests {
 		s += z.Requests[za0002].Msgsize()
 	}
-	s += 8 + msgp.StringPrefixSize + len(z.Outcome) + 9 + msgp.ArrayHeaderSize
+	s += 8 + pack.StringPrefixSize + len(z.Outcome) + 9 + pack.ArrayHeaderSize
 	for za0003 := range z.Failures {
 		s += z.Failures[za0003].Msgsize()
 	}
-	s += 9 + msgp.ArrayHeaderSize
+	s += 9 + pack.ArrayHeaderSize
 	for za0004 := range z.Warnings {
 		s += z.Warnings[za0004].Msgsize()
 	}

@@ -3,12 +3,12 @@
 package abi
 
 import (
-	"github.com/tinylib/msgp/msgp"
+	"github.com/solconnect/solconnect/abi/internal/pack"
 )
 
 // MarshalMsg implements msgp.Marshaler
 func (z *RetryPolicy) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(4)
 	var zb0001Mask uint8 /* 4 bits */
@@ -28,23 +28,22 @@ func (z *RetryPolicy) MarshalMsg(b []byte) (o []byte, err error) {
 	if zb0001Len != 0 {
 		// string "hosts"
 		o = append(o, 0xa5, 0x68, 0x6f, 0x73, 0x74, 0x73)
-		o = msgp.AppendInt(o, z.Hosts)
+		o = pack.AppendInt(o, z.Hosts)
 		// string "channel"
 		o = append(o, 0xa7, 0x63, 0x68, 0x61, 0x6e, 0x6e, 0x65, 0x6c)
 		o, err = z.Channel.MarshalMsg(o)
 		if err != nil {
-			err = msgp.WrapError(err, "Channel")
 			return
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "refreshable"
 			o = append(o, 0xab, 0x72, 0x65, 0x66, 0x72, 0x65, 0x73, 0x68, 0x61, 0x62, 0x6c, 0x65)
-			o = msgp.AppendBool(o, z.Refreshable)
+			o = pack.AppendBool(o, z.Refreshable)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "listener"
 			o = append(o, 0xa8, 0x6c, 0x69, 0x73, 0x74, 0x65, 0x6e, 0x65, 0x72)
-			o = msgp.AppendBool(o, z.Listener)
+			o = pack.AppendBool(o, z.Listener)
 		}
 	}
 	return
@@ -55,47 +54,40 @@ func (z *RetryPolicy) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "hosts":
-			z.Hosts, bts, err = readInt(bts)
+			z.Hosts, bts, err = pack.ReadIntBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Hosts")
 				return
 			}
 		case "channel":
 			bts, err = z.Channel.UnmarshalMsg(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Channel")
 				return
 			}
 		case "refreshable":
-			z.Refreshable, bts, err = msgp.ReadBoolBytes(bts)
+			z.Refreshable, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Refreshable")
 				return
 			}
 		case "listener":
-			z.Listener, bts, err = msgp.ReadBoolBytes(bts)
+			z.Listener, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Listener")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -106,13 +98,13 @@ func (z *RetryPolicy) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *RetryPolicy) Msgsize() (s int) {
-	s = 1 + 6 + msgp.IntSize + 8 + z.Channel.Msgsize() + 12 + msgp.BoolSize + 9 + msgp.BoolSize
+	s = 1 + 6 + pack.IntSize + 8 + z.Channel.Msgsize() + 12 + pack.BoolSize + 9 + pack.BoolSize
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z *RetryResult) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(4)
 	var zb0001Mask uint8 /* 4 bits */
@@ -138,23 +130,22 @@ func (z *RetryResult) MarshalMsg(b []byte) (o []byte, err error) {
 		o = append(o, 0xa5, 0x73, 0x74, 0x61, 0x74, 0x65)
 		o, err = z.State.MarshalMsg(o)
 		if err != nil {
-			err = msgp.WrapError(err, "State")
 			return
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "action"
 			o = append(o, 0xa6, 0x61, 0x63, 0x74, 0x69, 0x6f, 0x6e)
-			o = msgp.AppendString(o, z.Action)
+			o = pack.AppendString(o, z.Action)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "wait_ms"
 			o = append(o, 0xa7, 0x77, 0x61, 0x69, 0x74, 0x5f, 0x6d, 0x73)
-			o = msgp.AppendInt64(o, z.WaitMs)
+			o = pack.AppendInt64(o, z.WaitMs)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "fresh_token"
 			o = append(o, 0xab, 0x66, 0x72, 0x65, 0x73, 0x68, 0x5f, 0x74, 0x6f, 0x6b, 0x65, 0x6e)
-			o = msgp.AppendBool(o, z.FreshToken)
+			o = pack.AppendBool(o, z.FreshToken)
 		}
 	}
 	return
@@ -165,47 +156,40 @@ func (z *RetryResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "state":
 			bts, err = z.State.UnmarshalMsg(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "State")
 				return
 			}
 		case "action":
-			z.Action, bts, err = readText(bts)
+			z.Action, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Action")
 				return
 			}
 		case "wait_ms":
-			z.WaitMs, bts, err = readInt64(bts)
+			z.WaitMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "WaitMs")
 				return
 			}
 		case "fresh_token":
-			z.FreshToken, bts, err = msgp.ReadBoolBytes(bts)
+			z.FreshToken, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "FreshToken")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -216,13 +200,13 @@ func (z *RetryResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *RetryResult) Msgsize() (s int) {
-	s = 1 + 6 + z.State.Msgsize() + 7 + msgp.StringPrefixSize + len(z.Action) + 8 + msgp.Int64Size + 12 + msgp.BoolSize
+	s = 1 + 6 + z.State.Msgsize() + 7 + pack.StringPrefixSize + len(z.Action) + 8 + pack.Int64Size + 12 + pack.BoolSize
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z *RetryState) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(8)
 	var zb0001Mask uint8 /* 8 bits */
@@ -267,42 +251,42 @@ func (z *RetryState) MarshalMsg(b []byte) (o []byte, err error) {
 		if (zb0001Mask & 0x1) == 0 { // if not omitted
 			// string "reconnecting"
 			o = append(o, 0xac, 0x72, 0x65, 0x63, 0x6f, 0x6e, 0x6e, 0x65, 0x63, 0x74, 0x69, 0x6e, 0x67)
-			o = msgp.AppendBool(o, z.Reconnecting)
+			o = pack.AppendBool(o, z.Reconnecting)
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "pass"
 			o = append(o, 0xa4, 0x70, 0x61, 0x73, 0x73)
-			o = msgp.AppendInt64(o, z.Pass)
+			o = pack.AppendInt64(o, z.Pass)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "host"
 			o = append(o, 0xa4, 0x68, 0x6f, 0x73, 0x74)
-			o = msgp.AppendInt(o, z.Host)
+			o = pack.AppendInt(o, z.Host)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "try"
 			o = append(o, 0xa3, 0x74, 0x72, 0x79)
-			o = msgp.AppendInt64(o, z.Try)
+			o = pack.AppendInt64(o, z.Try)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "since_ms"
 			o = append(o, 0xa8, 0x73, 0x69, 0x6e, 0x63, 0x65, 0x5f, 0x6d, 0x73)
-			o = msgp.AppendInt64(o, z.SinceMs)
+			o = pack.AppendInt64(o, z.SinceMs)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "refusals"
 			o = append(o, 0xa8, 0x72, 0x65, 0x66, 0x75, 0x73, 0x61, 0x6c, 0x73)
-			o = msgp.AppendInt64(o, z.Refusals)
+			o = pack.AppendInt64(o, z.Refusals)
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "setbacks"
 			o = append(o, 0xa8, 0x73, 0x65, 0x74, 0x62, 0x61, 0x63, 0x6b, 0x73)
-			o = msgp.AppendInt64(o, z.Setbacks)
+			o = pack.AppendInt64(o, z.Setbacks)
 		}
 		if (zb0001Mask & 0x80) == 0 { // if not omitted
 			// string "stalls"
 			o = append(o, 0xa6, 0x73, 0x74, 0x61, 0x6c, 0x6c, 0x73)
-			o = msgp.AppendInt64(o, z.Stalls)
+			o = pack.AppendInt64(o, z.Stalls)
 		}
 	}
 	return
@@ -313,71 +297,60 @@ func (z *RetryState) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "reconnecting":
-			z.Reconnecting, bts, err = msgp.ReadBoolBytes(bts)
+			z.Reconnecting, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Reconnecting")
 				return
 			}
 		case "pass":
-			z.Pass, bts, err = readInt64(bts)
+			z.Pass, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Pass")
 				return
 			}
 		case "host":
-			z.Host, bts, err = readInt(bts)
+			z.Host, bts, err = pack.ReadIntBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Host")
 				return
 			}
 		case "try":
-			z.Try, bts, err = readInt64(bts)
+			z.Try, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Try")
 				return
 			}
 		case "since_ms":
-			z.SinceMs, bts, err = readInt64(bts)
+			z.SinceMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "SinceMs")
 				return
 			}
 		case "refusals":
-			z.Refusals, bts, err = readInt64(bts)
+			z.Refusals, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Refusals")
 				return
 			}
 		case "setbacks":
-			z.Setbacks, bts, err = readInt64(bts)
+			z.Setbacks, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Setbacks")
 				return
 			}
 		case "stalls":
-			z.Stalls, bts, err = readInt64(bts)
+			z.Stalls, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Stalls")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -388,13 +361,13 @@ func (z *RetryState) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *RetryState) Msgsize() (s int) {
-	s = 1 + 13 + msgp.BoolSize + 5 + msgp.Int64Size + 5 + msgp.IntSize + 4 + msgp.Int64Size + 9 + msgp.Int64Size + 9 + msgp.Int64Size + 9 + msgp.Int64Size + 7 + msgp.Int64Size
+	s = 1 + 13 + pack.BoolSize + 5 + pack.Int64Size + 5 + pack.IntSize + 4 + pack.Int64Size + 9 + pack.Int64Size + 9 + pack.Int64Size + 9 + pack.Int64Size + 7 + pack.Int64Size
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z *RetryStep) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(5)
 	var zb0001Mask uint8 /* 5 bits */
@@ -412,27 +385,25 @@ func (z *RetryStep) MarshalMsg(b []byte) (o []byte, err error) {
 		o = append(o, 0xa6, 0x70, 0x6f, 0x6c, 0x69, 0x63, 0x79)
 		o, err = z.Policy.MarshalMsg(o)
 		if err != nil {
-			err = msgp.WrapError(err, "Policy")
 			return
 		}
 		// string "state"
 		o = append(o, 0xa5, 0x73, 0x74, 0x61, 0x74, 0x65)
 		o, err = z.State.MarshalMsg(o)
 		if err != nil {
-			err = msgp.WrapError(err, "State")
 			return
 		}
 		// string "event"
 		o = append(o, 0xa5, 0x65, 0x76, 0x65, 0x6e, 0x74)
-		o = msgp.AppendString(o, z.Event)
+		o = pack.AppendString(o, z.Event)
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "progress"
 			o = append(o, 0xa8, 0x70, 0x72, 0x6f, 0x67, 0x72, 0x65, 0x73, 0x73)
-			o = msgp.AppendBool(o, z.Progress)
+			o = pack.AppendBool(o, z.Progress)
 		}
 		// string "now_ms"
 		o = append(o, 0xa6, 0x6e, 0x6f, 0x77, 0x5f, 0x6d, 0x73)
-		o = msgp.AppendInt64(o, z.NowMs)
+		o = pack.AppendInt64(o, z.NowMs)
 	}
 	return
 }
@@ -442,53 +413,45 @@ func (z *RetryStep) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "policy":
 			bts, err = z.Policy.UnmarshalMsg(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Policy")
 				return
 			}
 		case "state":
 			bts, err = z.State.UnmarshalMsg(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "State")
 				return
 			}
 		case "event":
-			z.Event, bts, err = readText(bts)
+			z.Event, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Event")
 				return
 			}
 		case "progress":
-			z.Progress, bts, err = msgp.ReadBoolBytes(bts)
+			z.Progress, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Progress")
 				return
 			}
 		case "now_ms":
-			z.NowMs, bts, err = readInt64(bts)
+			z.NowMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "NowMs")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -499,6 +462,6 @@ func (z *RetryStep) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *RetryStep) Msgsize() (s int) {
-	s = 1 + 7 + z.Policy.Msgsize() + 6 + z.State.Msgsize() + 6 + msgp.StringPrefixSize + len(z.Event) + 9 + msgp.BoolSize + 7 + msgp.Int64Size
+	s = 1 + 7 + z.Policy.Msgsize() + 6 + z.State.Msgsize() + 6 + pack.StringPrefixSize + len(z.Event) + 9 + pack.BoolSize + 7 + pack.Int64Size
 	return
 }

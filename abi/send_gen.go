@@ -3,12 +3,12 @@
 package abi
 
 import (
-	"github.com/tinylib/msgp/msgp"
+	"github.com/solconnect/solconnect/abi/internal/pack"
 )
 
 // MarshalMsg implements msgp.Marshaler
 func (z Fate) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(3)
 	var zb0001Mask uint8 /* 3 bits */
@@ -33,17 +33,17 @@ func (z Fate) MarshalMsg(b []byte) (o []byte, err error) {
 		if (zb0001Mask & 0x1) == 0 { // if not omitted
 			// string "outcome"
 			o = append(o, 0xa7, 0x6f, 0x75, 0x74, 0x63, 0x6f, 0x6d, 0x65)
-			o = msgp.AppendString(o, z.Outcome)
+			o = pack.AppendString(o, z.Outcome)
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "in_doubt"
 			o = append(o, 0xa8, 0x69, 0x6e, 0x5f, 0x64, 0x6f, 0x75, 0x62, 0x74)
-			o = msgp.AppendBool(o, z.InDoubt)
+			o = pack.AppendBool(o, z.InDoubt)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "suspect"
 			o = append(o, 0xa7, 0x73, 0x75, 0x73, 0x70, 0x65, 0x63, 0x74)
-			o = msgp.AppendBool(o, z.Suspect)
+			o = pack.AppendBool(o, z.Suspect)
 		}
 	}
 	return
@@ -54,41 +54,35 @@ func (z *Fate) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "outcome":
-			z.Outcome, bts, err = readText(bts)
+			z.Outcome, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Outcome")
 				return
 			}
 		case "in_doubt":
-			z.InDoubt, bts, err = msgp.ReadBoolBytes(bts)
+			z.InDoubt, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "InDoubt")
 				return
 			}
 		case "suspect":
-			z.Suspect, bts, err = msgp.ReadBoolBytes(bts)
+			z.Suspect, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Suspect")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -99,13 +93,13 @@ func (z *Fate) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z Fate) Msgsize() (s int) {
-	s = 1 + 8 + msgp.StringPrefixSize + len(z.Outcome) + 9 + msgp.BoolSize + 8 + msgp.BoolSize
+	s = 1 + 8 + pack.StringPrefixSize + len(z.Outcome) + 9 + pack.BoolSize + 8 + pack.BoolSize
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z *FateRequest) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(7)
 	var zb0001Mask uint8 /* 7 bits */
@@ -141,36 +135,36 @@ func (z *FateRequest) MarshalMsg(b []byte) (o []byte, err error) {
 	if zb0001Len != 0 {
 		// string "event"
 		o = append(o, 0xa5, 0x65, 0x76, 0x65, 0x6e, 0x74)
-		o = msgp.AppendString(o, z.Event)
+		o = pack.AppendString(o, z.Event)
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "condition"
 			o = append(o, 0xa9, 0x63, 0x6f, 0x6e, 0x64, 0x69, 0x74, 0x69, 0x6f, 0x6e)
-			o = msgp.AppendString(o, z.Condition)
+			o = pack.AppendString(o, z.Condition)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "resend"
 			o = append(o, 0xa6, 0x72, 0x65, 0x73, 0x65, 0x6e, 0x64)
-			o = msgp.AppendBool(o, z.Resend)
+			o = pack.AppendBool(o, z.Resend)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "sent"
 			o = append(o, 0xa4, 0x73, 0x65, 0x6e, 0x74)
-			o = msgp.AppendBool(o, z.Sent)
+			o = pack.AppendBool(o, z.Sent)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "alone"
 			o = append(o, 0xa5, 0x61, 0x6c, 0x6f, 0x6e, 0x65)
-			o = msgp.AppendBool(o, z.Alone)
+			o = pack.AppendBool(o, z.Alone)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "in_doubt"
 			o = append(o, 0xa8, 0x69, 0x6e, 0x5f, 0x64, 0x6f, 0x75, 0x62, 0x74)
-			o = msgp.AppendBool(o, z.InDoubt)
+			o = pack.AppendBool(o, z.InDoubt)
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "suspect"
 			o = append(o, 0xa7, 0x73, 0x75, 0x73, 0x70, 0x65, 0x63, 0x74)
-			o = msgp.AppendBool(o, z.Suspect)
+			o = pack.AppendBool(o, z.Suspect)
 		}
 	}
 	return
@@ -181,65 +175,55 @@ func (z *FateRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "event":
-			z.Event, bts, err = readText(bts)
+			z.Event, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Event")
 				return
 			}
 		case "condition":
-			z.Condition, bts, err = readText(bts)
+			z.Condition, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Condition")
 				return
 			}
 		case "resend":
-			z.Resend, bts, err = msgp.ReadBoolBytes(bts)
+			z.Resend, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Resend")
 				return
 			}
 		case "sent":
-			z.Sent, bts, err = msgp.ReadBoolBytes(bts)
+			z.Sent, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Sent")
 				return
 			}
 		case "alone":
-			z.Alone, bts, err = msgp.ReadBoolBytes(bts)
+			z.Alone, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Alone")
 				return
 			}
 		case "in_doubt":
-			z.InDoubt, bts, err = msgp.ReadBoolBytes(bts)
+			z.InDoubt, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "InDoubt")
 				return
 			}
 		case "suspect":
-			z.Suspect, bts, err = msgp.ReadBoolBytes(bts)
+			z.Suspect, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Suspect")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -250,13 +234,13 @@ func (z *FateRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *FateRequest) Msgsize() (s int) {
-	s = 1 + 6 + msgp.StringPrefixSize + len(z.Event) + 10 + msgp.StringPrefixSize + len(z.Condition) + 7 + msgp.BoolSize + 5 + msgp.BoolSize + 6 + msgp.BoolSize + 9 + msgp.BoolSize + 8 + msgp.BoolSize
+	s = 1 + 6 + pack.StringPrefixSize + len(z.Event) + 10 + pack.StringPrefixSize + len(z.Condition) + 7 + pack.BoolSize + 5 + pack.BoolSize + 6 + pack.BoolSize + 9 + pack.BoolSize + 8 + pack.BoolSize
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z *PlanSendRequest) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(5)
 	var zb0001Mask uint8 /* 5 bits */
@@ -284,26 +268,26 @@ func (z *PlanSendRequest) MarshalMsg(b []byte) (o []byte, err error) {
 	if zb0001Len != 0 {
 		// string "mode"
 		o = append(o, 0xa4, 0x6d, 0x6f, 0x64, 0x65)
-		o = msgp.AppendString(o, z.Mode)
+		o = pack.AppendString(o, z.Mode)
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "documents"
 			o = append(o, 0xa9, 0x64, 0x6f, 0x63, 0x75, 0x6d, 0x65, 0x6e, 0x74, 0x73)
-			o = msgp.AppendInt(o, z.Documents)
+			o = pack.AppendInt(o, z.Documents)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "request"
 			o = append(o, 0xa7, 0x72, 0x65, 0x71, 0x75, 0x65, 0x73, 0x74)
-			o = msgp.AppendBool(o, z.Request)
+			o = pack.AppendBool(o, z.Request)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "share_publisher_session"
 			o = append(o, 0xb7, 0x73, 0x68, 0x61, 0x72, 0x65, 0x5f, 0x70, 0x75, 0x62, 0x6c, 0x69, 0x73, 0x68, 0x65, 0x72, 0x5f, 0x73, 0x65, 0x73, 0x73, 0x69, 0x6f, 0x6e)
-			o = msgp.AppendBool(o, z.SharePublisherSession)
+			o = pack.AppendBool(o, z.SharePublisherSession)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "allow_non_atomic_transacted"
 			o = append(o, 0xbb, 0x61, 0x6c, 0x6c, 0x6f, 0x77, 0x5f, 0x6e, 0x6f, 0x6e, 0x5f, 0x61, 0x74, 0x6f, 0x6d, 0x69, 0x63, 0x5f, 0x74, 0x72, 0x61, 0x6e, 0x73, 0x61, 0x63, 0x74, 0x65, 0x64)
-			o = msgp.AppendBool(o, z.AllowNonAtomicTransacted)
+			o = pack.AppendBool(o, z.AllowNonAtomicTransacted)
 		}
 	}
 	return
@@ -314,53 +298,45 @@ func (z *PlanSendRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "mode":
-			z.Mode, bts, err = readText(bts)
+			z.Mode, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Mode")
 				return
 			}
 		case "documents":
-			z.Documents, bts, err = readInt(bts)
+			z.Documents, bts, err = pack.ReadIntBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Documents")
 				return
 			}
 		case "request":
-			z.Request, bts, err = msgp.ReadBoolBytes(bts)
+			z.Request, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Request")
 				return
 			}
 		case "share_publisher_session":
-			z.SharePublisherSession, bts, err = msgp.ReadBoolBytes(bts)
+			z.SharePublisherSession, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "SharePublisherSession")
 				return
 			}
 		case "allow_non_atomic_transacted":
-			z.AllowNonAtomicTransacted, bts, err = msgp.ReadBoolBytes(bts)
+			z.AllowNonAtomicTransacted, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "AllowNonAtomicTransacted")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -371,26 +347,26 @@ func (z *PlanSendRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *PlanSendRequest) Msgsize() (s int) {
-	s = 1 + 5 + msgp.StringPrefixSize + len(z.Mode) + 10 + msgp.IntSize + 8 + msgp.BoolSize + 24 + msgp.BoolSize + 28 + msgp.BoolSize
+	s = 1 + 5 + pack.StringPrefixSize + len(z.Mode) + 10 + pack.IntSize + 8 + pack.BoolSize + 24 + pack.BoolSize + 28 + pack.BoolSize
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z *SendPlan) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// map header, size 4
 	// string "shared"
 	o = append(o, 0x84, 0xa6, 0x73, 0x68, 0x61, 0x72, 0x65, 0x64)
-	o = msgp.AppendBool(o, z.Shared)
+	o = pack.AppendBool(o, z.Shared)
 	// string "confirmed"
 	o = append(o, 0xa9, 0x63, 0x6f, 0x6e, 0x66, 0x69, 0x72, 0x6d, 0x65, 0x64)
-	o = msgp.AppendBool(o, z.Confirmed)
+	o = pack.AppendBool(o, z.Confirmed)
 	// string "resend"
 	o = append(o, 0xa6, 0x72, 0x65, 0x73, 0x65, 0x6e, 0x64)
-	o = msgp.AppendBool(o, z.Resend)
+	o = pack.AppendBool(o, z.Resend)
 	// string "strict"
 	o = append(o, 0xa6, 0x73, 0x74, 0x72, 0x69, 0x63, 0x74)
-	o = msgp.AppendBool(o, z.Strict)
+	o = pack.AppendBool(o, z.Strict)
 	return
 }
 
@@ -399,47 +375,40 @@ func (z *SendPlan) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "shared":
-			z.Shared, bts, err = msgp.ReadBoolBytes(bts)
+			z.Shared, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Shared")
 				return
 			}
 		case "confirmed":
-			z.Confirmed, bts, err = msgp.ReadBoolBytes(bts)
+			z.Confirmed, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Confirmed")
 				return
 			}
 		case "resend":
-			z.Resend, bts, err = msgp.ReadBoolBytes(bts)
+			z.Resend, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Resend")
 				return
 			}
 		case "strict":
-			z.Strict, bts, err = msgp.ReadBoolBytes(bts)
+			z.Strict, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Strict")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -450,6 +419,6 @@ func (z *SendPlan) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *SendPlan) Msgsize() (s int) {
-	s = 1 + 7 + msgp.BoolSize + 10 + msgp.BoolSize + 7 + msgp.BoolSize + 7 + msgp.BoolSize
+	s = 1 + 7 + pack.BoolSize + 10 + pack.BoolSize + 7 + pack.BoolSize + 7 + pack.BoolSize
 	return
 }

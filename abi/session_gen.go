@@ -3,25 +3,24 @@
 package abi
 
 import (
-	"github.com/tinylib/msgp/msgp"
+	"github.com/solconnect/solconnect/abi/internal/pack"
 )
 
 // MarshalMsg implements msgp.Marshaler
 func (z *SessionResult) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// map header, size 2
 	// string "state"
 	o = append(o, 0x82, 0xa5, 0x73, 0x74, 0x61, 0x74, 0x65)
 	o, err = z.State.MarshalMsg(o)
 	if err != nil {
-		err = msgp.WrapError(err, "State")
 		return
 	}
 	// string "commands"
 	o = append(o, 0xa8, 0x63, 0x6f, 0x6d, 0x6d, 0x61, 0x6e, 0x64, 0x73)
-	o = msgp.AppendArrayHeader(o, uint32(len(z.Commands)))
+	o = pack.AppendArrayHeader(o, uint32(len(z.Commands)))
 	for za0001 := range z.Commands {
-		o = msgp.AppendString(o, z.Commands[za0001])
+		o = pack.AppendString(o, z.Commands[za0001])
 	}
 	return
 }
@@ -31,30 +30,26 @@ func (z *SessionResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "state":
 			bts, err = z.State.UnmarshalMsg(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "State")
 				return
 			}
 		case "commands":
 			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0002, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Commands")
 				return
 			}
 			if cap(z.Commands) >= int(zb0002) {
@@ -63,16 +58,14 @@ func (z *SessionResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				z.Commands = make([]string, zb0002)
 			}
 			for za0001 := range z.Commands {
-				z.Commands[za0001], bts, err = readText(bts)
+				z.Commands[za0001], bts, err = pack.ReadStringBytes(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Commands", za0001)
 					return
 				}
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -83,16 +76,16 @@ func (z *SessionResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *SessionResult) Msgsize() (s int) {
-	s = 1 + 6 + z.State.Msgsize() + 9 + msgp.ArrayHeaderSize
+	s = 1 + 6 + z.State.Msgsize() + 9 + pack.ArrayHeaderSize
 	for za0001 := range z.Commands {
-		s += msgp.StringPrefixSize + len(z.Commands[za0001])
+		s += pack.StringPrefixSize + len(z.Commands[za0001])
 	}
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z *SessionState) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(5)
 	var zb0001Mask uint8 /* 5 bits */
@@ -125,27 +118,27 @@ func (z *SessionState) MarshalMsg(b []byte) (o []byte, err error) {
 		if (zb0001Mask & 0x1) == 0 { // if not omitted
 			// string "generation"
 			o = append(o, 0xaa, 0x67, 0x65, 0x6e, 0x65, 0x72, 0x61, 0x74, 0x69, 0x6f, 0x6e)
-			o = msgp.AppendInt64(o, z.Generation)
+			o = pack.AppendInt64(o, z.Generation)
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "open"
 			o = append(o, 0xa4, 0x6f, 0x70, 0x65, 0x6e)
-			o = msgp.AppendBool(o, z.Open)
+			o = pack.AppendBool(o, z.Open)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "claims"
 			o = append(o, 0xa6, 0x63, 0x6c, 0x61, 0x69, 0x6d, 0x73)
-			o = msgp.AppendInt64(o, z.Claims)
+			o = pack.AppendInt64(o, z.Claims)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "ttl_ms"
 			o = append(o, 0xa6, 0x74, 0x74, 0x6c, 0x5f, 0x6d, 0x73)
-			o = msgp.AppendInt64(o, z.TTLMs)
+			o = pack.AppendInt64(o, z.TTLMs)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "close_at_ms"
 			o = append(o, 0xab, 0x63, 0x6c, 0x6f, 0x73, 0x65, 0x5f, 0x61, 0x74, 0x5f, 0x6d, 0x73)
-			o = msgp.AppendInt64(o, z.CloseAtMs)
+			o = pack.AppendInt64(o, z.CloseAtMs)
 		}
 	}
 	return
@@ -156,53 +149,45 @@ func (z *SessionState) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "generation":
-			z.Generation, bts, err = readInt64(bts)
+			z.Generation, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Generation")
 				return
 			}
 		case "open":
-			z.Open, bts, err = msgp.ReadBoolBytes(bts)
+			z.Open, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Open")
 				return
 			}
 		case "claims":
-			z.Claims, bts, err = readInt64(bts)
+			z.Claims, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Claims")
 				return
 			}
 		case "ttl_ms":
-			z.TTLMs, bts, err = readInt64(bts)
+			z.TTLMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "TTLMs")
 				return
 			}
 		case "close_at_ms":
-			z.CloseAtMs, bts, err = readInt64(bts)
+			z.CloseAtMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "CloseAtMs")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -213,13 +198,13 @@ func (z *SessionState) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *SessionState) Msgsize() (s int) {
-	s = 1 + 11 + msgp.Int64Size + 5 + msgp.BoolSize + 7 + msgp.Int64Size + 7 + msgp.Int64Size + 12 + msgp.Int64Size
+	s = 1 + 11 + pack.Int64Size + 5 + pack.BoolSize + 7 + pack.Int64Size + 7 + pack.Int64Size + 12 + pack.Int64Size
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z *SessionStep) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(5)
 	var zb0001Mask uint8 /* 5 bits */
@@ -241,25 +226,24 @@ func (z *SessionStep) MarshalMsg(b []byte) (o []byte, err error) {
 		o = append(o, 0xa5, 0x73, 0x74, 0x61, 0x74, 0x65)
 		o, err = z.State.MarshalMsg(o)
 		if err != nil {
-			err = msgp.WrapError(err, "State")
 			return
 		}
 		// string "event"
 		o = append(o, 0xa5, 0x65, 0x76, 0x65, 0x6e, 0x74)
-		o = msgp.AppendString(o, z.Event)
+		o = pack.AppendString(o, z.Event)
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "generation"
 			o = append(o, 0xaa, 0x67, 0x65, 0x6e, 0x65, 0x72, 0x61, 0x74, 0x69, 0x6f, 0x6e)
-			o = msgp.AppendInt64(o, z.Generation)
+			o = pack.AppendInt64(o, z.Generation)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "ttl_secs"
 			o = append(o, 0xa8, 0x74, 0x74, 0x6c, 0x5f, 0x73, 0x65, 0x63, 0x73)
-			o = msgp.AppendInt64(o, z.TTLSecs)
+			o = pack.AppendInt64(o, z.TTLSecs)
 		}
 		// string "now_ms"
 		o = append(o, 0xa6, 0x6e, 0x6f, 0x77, 0x5f, 0x6d, 0x73)
-		o = msgp.AppendInt64(o, z.NowMs)
+		o = pack.AppendInt64(o, z.NowMs)
 	}
 	return
 }
@@ -269,53 +253,45 @@ func (z *SessionStep) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "state":
 			bts, err = z.State.UnmarshalMsg(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "State")
 				return
 			}
 		case "event":
-			z.Event, bts, err = readText(bts)
+			z.Event, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Event")
 				return
 			}
 		case "generation":
-			z.Generation, bts, err = readInt64(bts)
+			z.Generation, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Generation")
 				return
 			}
 		case "ttl_secs":
-			z.TTLSecs, bts, err = readInt64(bts)
+			z.TTLSecs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "TTLSecs")
 				return
 			}
 		case "now_ms":
-			z.NowMs, bts, err = readInt64(bts)
+			z.NowMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "NowMs")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -326,6 +302,6 @@ func (z *SessionStep) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *SessionStep) Msgsize() (s int) {
-	s = 1 + 6 + z.State.Msgsize() + 6 + msgp.StringPrefixSize + len(z.Event) + 11 + msgp.Int64Size + 9 + msgp.Int64Size + 7 + msgp.Int64Size
+	s = 1 + 6 + z.State.Msgsize() + 6 + pack.StringPrefixSize + len(z.Event) + 11 + pack.Int64Size + 9 + pack.Int64Size + 7 + pack.Int64Size
 	return
 }

@@ -3,12 +3,12 @@
 package abi
 
 import (
-	"github.com/tinylib/msgp/msgp"
+	"github.com/solconnect/solconnect/abi/internal/pack"
 )
 
 // MarshalMsg implements msgp.Marshaler
 func (z *Auth) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(3)
 	var zb0001Mask uint8 /* 3 bits */
@@ -28,21 +28,20 @@ func (z *Auth) MarshalMsg(b []byte) (o []byte, err error) {
 	if zb0001Len != 0 {
 		// string "source"
 		o = append(o, 0xa6, 0x73, 0x6f, 0x75, 0x72, 0x63, 0x65)
-		o = msgp.AppendString(o, z.Source)
+		o = pack.AppendString(o, z.Source)
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "reason"
 			o = append(o, 0xa6, 0x72, 0x65, 0x61, 0x73, 0x6f, 0x6e)
-			o = msgp.AppendString(o, z.Reason)
+			o = pack.AppendString(o, z.Reason)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "oauth"
 			o = append(o, 0xa5, 0x6f, 0x61, 0x75, 0x74, 0x68)
 			if z.OAuth == nil {
-				o = msgp.AppendNil(o)
+				o = pack.AppendNil(o)
 			} else {
 				o, err = z.OAuth.MarshalMsg(o)
 				if err != nil {
-					err = msgp.WrapError(err, "OAuth")
 					return
 				}
 			}
@@ -56,34 +55,30 @@ func (z *Auth) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "source":
-			z.Source, bts, err = readText(bts)
+			z.Source, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Source")
 				return
 			}
 		case "reason":
-			z.Reason, bts, err = readText(bts)
+			z.Reason, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Reason")
 				return
 			}
 		case "oauth":
-			if msgp.IsNil(bts) {
-				bts, err = msgp.ReadNilBytes(bts)
+			if pack.IsNil(bts) {
+				bts, err = pack.ReadNilBytes(bts)
 				if err != nil {
 					return
 				}
@@ -94,14 +89,12 @@ func (z *Auth) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 				bts, err = z.OAuth.UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "OAuth")
 					return
 				}
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -112,9 +105,9 @@ func (z *Auth) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Auth) Msgsize() (s int) {
-	s = 1 + 7 + msgp.StringPrefixSize + len(z.Source) + 7 + msgp.StringPrefixSize + len(z.Reason) + 6
+	s = 1 + 7 + pack.StringPrefixSize + len(z.Source) + 7 + pack.StringPrefixSize + len(z.Reason) + 6
 	if z.OAuth == nil {
-		s += msgp.NilSize
+		s += pack.NilSize
 	} else {
 		s += z.OAuth.Msgsize()
 	}
@@ -123,47 +116,47 @@ func (z *Auth) Msgsize() (s int) {
 
 // MarshalMsg implements msgp.Marshaler
 func (z *Channel) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// map header, size 13
 	// string "connect_retries"
 	o = append(o, 0x8d, 0xaf, 0x63, 0x6f, 0x6e, 0x6e, 0x65, 0x63, 0x74, 0x5f, 0x72, 0x65, 0x74, 0x72, 0x69, 0x65, 0x73)
-	o = msgp.AppendInt64(o, z.ConnectRetries)
+	o = pack.AppendInt64(o, z.ConnectRetries)
 	// string "reconnect_retries"
 	o = append(o, 0xb1, 0x72, 0x65, 0x63, 0x6f, 0x6e, 0x6e, 0x65, 0x63, 0x74, 0x5f, 0x72, 0x65, 0x74, 0x72, 0x69, 0x65, 0x73)
-	o = msgp.AppendInt64(o, z.ReconnectRetries)
+	o = pack.AppendInt64(o, z.ReconnectRetries)
 	// string "connect_retries_per_host"
 	o = append(o, 0xb8, 0x63, 0x6f, 0x6e, 0x6e, 0x65, 0x63, 0x74, 0x5f, 0x72, 0x65, 0x74, 0x72, 0x69, 0x65, 0x73, 0x5f, 0x70, 0x65, 0x72, 0x5f, 0x68, 0x6f, 0x73, 0x74)
-	o = msgp.AppendInt64(o, z.ConnectRetriesPerHost)
+	o = pack.AppendInt64(o, z.ConnectRetriesPerHost)
 	// string "retry_wait_ms"
 	o = append(o, 0xad, 0x72, 0x65, 0x74, 0x72, 0x79, 0x5f, 0x77, 0x61, 0x69, 0x74, 0x5f, 0x6d, 0x73)
-	o = msgp.AppendInt64(o, z.RetryWaitMs)
+	o = pack.AppendInt64(o, z.RetryWaitMs)
 	// string "reconnect_budget_ms"
 	o = append(o, 0xb3, 0x72, 0x65, 0x63, 0x6f, 0x6e, 0x6e, 0x65, 0x63, 0x74, 0x5f, 0x62, 0x75, 0x64, 0x67, 0x65, 0x74, 0x5f, 0x6d, 0x73)
-	o = msgp.AppendInt64(o, z.ReconnectBudgetMs)
+	o = pack.AppendInt64(o, z.ReconnectBudgetMs)
 	// string "reconnect_timed"
 	o = append(o, 0xaf, 0x72, 0x65, 0x63, 0x6f, 0x6e, 0x6e, 0x65, 0x63, 0x74, 0x5f, 0x74, 0x69, 0x6d, 0x65, 0x64)
-	o = msgp.AppendBool(o, z.ReconnectTimed)
+	o = pack.AppendBool(o, z.ReconnectTimed)
 	// string "connect_timeout_ms"
 	o = append(o, 0xb2, 0x63, 0x6f, 0x6e, 0x6e, 0x65, 0x63, 0x74, 0x5f, 0x74, 0x69, 0x6d, 0x65, 0x6f, 0x75, 0x74, 0x5f, 0x6d, 0x73)
-	o = msgp.AppendInt64(o, z.ConnectTimeoutMs)
+	o = pack.AppendInt64(o, z.ConnectTimeoutMs)
 	// string "read_timeout_ms"
 	o = append(o, 0xaf, 0x72, 0x65, 0x61, 0x64, 0x5f, 0x74, 0x69, 0x6d, 0x65, 0x6f, 0x75, 0x74, 0x5f, 0x6d, 0x73)
-	o = msgp.AppendInt64(o, z.ReadTimeoutMs)
+	o = pack.AppendInt64(o, z.ReadTimeoutMs)
 	// string "keep_alive_interval_ms"
 	o = append(o, 0xb6, 0x6b, 0x65, 0x65, 0x70, 0x5f, 0x61, 0x6c, 0x69, 0x76, 0x65, 0x5f, 0x69, 0x6e, 0x74, 0x65, 0x72, 0x76, 0x61, 0x6c, 0x5f, 0x6d, 0x73)
-	o = msgp.AppendInt64(o, z.KeepAliveIntervalMs)
+	o = pack.AppendInt64(o, z.KeepAliveIntervalMs)
 	// string "keep_alive_limit"
 	o = append(o, 0xb0, 0x6b, 0x65, 0x65, 0x70, 0x5f, 0x61, 0x6c, 0x69, 0x76, 0x65, 0x5f, 0x6c, 0x69, 0x6d, 0x69, 0x74)
-	o = msgp.AppendInt64(o, z.KeepAliveLimit)
+	o = pack.AppendInt64(o, z.KeepAliveLimit)
 	// string "tcp_no_delay"
 	o = append(o, 0xac, 0x74, 0x63, 0x70, 0x5f, 0x6e, 0x6f, 0x5f, 0x64, 0x65, 0x6c, 0x61, 0x79)
-	o = msgp.AppendBool(o, z.TCPNoDelay)
+	o = pack.AppendBool(o, z.TCPNoDelay)
 	// string "send_buffer"
 	o = append(o, 0xab, 0x73, 0x65, 0x6e, 0x64, 0x5f, 0x62, 0x75, 0x66, 0x66, 0x65, 0x72)
-	o = msgp.AppendInt(o, z.SendBuffer)
+	o = pack.AppendInt(o, z.SendBuffer)
 	// string "receive_buffer"
 	o = append(o, 0xae, 0x72, 0x65, 0x63, 0x65, 0x69, 0x76, 0x65, 0x5f, 0x62, 0x75, 0x66, 0x66, 0x65, 0x72)
-	o = msgp.AppendInt(o, z.ReceiveBuffer)
+	o = pack.AppendInt(o, z.ReceiveBuffer)
 	return
 }
 
@@ -172,101 +165,85 @@ func (z *Channel) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "connect_retries":
-			z.ConnectRetries, bts, err = readInt64(bts)
+			z.ConnectRetries, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "ConnectRetries")
 				return
 			}
 		case "reconnect_retries":
-			z.ReconnectRetries, bts, err = readInt64(bts)
+			z.ReconnectRetries, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "ReconnectRetries")
 				return
 			}
 		case "connect_retries_per_host":
-			z.ConnectRetriesPerHost, bts, err = readInt64(bts)
+			z.ConnectRetriesPerHost, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "ConnectRetriesPerHost")
 				return
 			}
 		case "retry_wait_ms":
-			z.RetryWaitMs, bts, err = readInt64(bts)
+			z.RetryWaitMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "RetryWaitMs")
 				return
 			}
 		case "reconnect_budget_ms":
-			z.ReconnectBudgetMs, bts, err = readInt64(bts)
+			z.ReconnectBudgetMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "ReconnectBudgetMs")
 				return
 			}
 		case "reconnect_timed":
-			z.ReconnectTimed, bts, err = msgp.ReadBoolBytes(bts)
+			z.ReconnectTimed, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "ReconnectTimed")
 				return
 			}
 		case "connect_timeout_ms":
-			z.ConnectTimeoutMs, bts, err = readInt64(bts)
+			z.ConnectTimeoutMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "ConnectTimeoutMs")
 				return
 			}
 		case "read_timeout_ms":
-			z.ReadTimeoutMs, bts, err = readInt64(bts)
+			z.ReadTimeoutMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "ReadTimeoutMs")
 				return
 			}
 		case "keep_alive_interval_ms":
-			z.KeepAliveIntervalMs, bts, err = readInt64(bts)
+			z.KeepAliveIntervalMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "KeepAliveIntervalMs")
 				return
 			}
 		case "keep_alive_limit":
-			z.KeepAliveLimit, bts, err = readInt64(bts)
+			z.KeepAliveLimit, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "KeepAliveLimit")
 				return
 			}
 		case "tcp_no_delay":
-			z.TCPNoDelay, bts, err = msgp.ReadBoolBytes(bts)
+			z.TCPNoDelay, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "TCPNoDelay")
 				return
 			}
 		case "send_buffer":
-			z.SendBuffer, bts, err = readInt(bts)
+			z.SendBuffer, bts, err = pack.ReadIntBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "SendBuffer")
 				return
 			}
 		case "receive_buffer":
-			z.ReceiveBuffer, bts, err = readInt(bts)
+			z.ReceiveBuffer, bts, err = pack.ReadIntBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "ReceiveBuffer")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -277,20 +254,20 @@ func (z *Channel) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Channel) Msgsize() (s int) {
-	s = 1 + 16 + msgp.Int64Size + 18 + msgp.Int64Size + 25 + msgp.Int64Size + 14 + msgp.Int64Size + 20 + msgp.Int64Size + 16 + msgp.BoolSize + 19 + msgp.Int64Size + 16 + msgp.Int64Size + 23 + msgp.Int64Size + 17 + msgp.Int64Size + 13 + msgp.BoolSize + 12 + msgp.IntSize + 15 + msgp.IntSize
+	s = 1 + 16 + pack.Int64Size + 18 + pack.Int64Size + 25 + pack.Int64Size + 14 + pack.Int64Size + 20 + pack.Int64Size + 16 + pack.BoolSize + 19 + pack.Int64Size + 16 + pack.Int64Size + 23 + pack.Int64Size + 17 + pack.Int64Size + 13 + pack.BoolSize + 12 + pack.IntSize + 15 + pack.IntSize
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z EventPortal) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// map header, size 2
 	// string "api_version"
 	o = append(o, 0x82, 0xab, 0x61, 0x70, 0x69, 0x5f, 0x76, 0x65, 0x72, 0x73, 0x69, 0x6f, 0x6e)
-	o = msgp.AppendInt(o, z.APIVersion)
+	o = pack.AppendInt(o, z.APIVersion)
 	// string "base_url"
 	o = append(o, 0xa8, 0x62, 0x61, 0x73, 0x65, 0x5f, 0x75, 0x72, 0x6c)
-	o = msgp.AppendString(o, z.BaseURL)
+	o = pack.AppendString(o, z.BaseURL)
 	return
 }
 
@@ -299,35 +276,30 @@ func (z *EventPortal) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "api_version":
-			z.APIVersion, bts, err = readInt(bts)
+			z.APIVersion, bts, err = pack.ReadIntBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "APIVersion")
 				return
 			}
 		case "base_url":
-			z.BaseURL, bts, err = readText(bts)
+			z.BaseURL, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "BaseURL")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -338,13 +310,13 @@ func (z *EventPortal) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z EventPortal) Msgsize() (s int) {
-	s = 1 + 12 + msgp.IntSize + 9 + msgp.StringPrefixSize + len(z.BaseURL)
+	s = 1 + 12 + pack.IntSize + 9 + pack.StringPrefixSize + len(z.BaseURL)
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z *Host) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(5)
 	var zb0001Mask uint8 /* 5 bits */
@@ -360,20 +332,20 @@ func (z *Host) MarshalMsg(b []byte) (o []byte, err error) {
 	if zb0001Len != 0 {
 		// string "protocol"
 		o = append(o, 0xa8, 0x70, 0x72, 0x6f, 0x74, 0x6f, 0x63, 0x6f, 0x6c)
-		o = msgp.AppendString(o, z.Protocol)
+		o = pack.AppendString(o, z.Protocol)
 		// string "tls"
 		o = append(o, 0xa3, 0x74, 0x6c, 0x73)
-		o = msgp.AppendBool(o, z.TLS)
+		o = pack.AppendBool(o, z.TLS)
 		// string "host"
 		o = append(o, 0xa4, 0x68, 0x6f, 0x73, 0x74)
-		o = msgp.AppendString(o, z.Host)
+		o = pack.AppendString(o, z.Host)
 		// string "port"
 		o = append(o, 0xa4, 0x70, 0x6f, 0x72, 0x74)
-		o = msgp.AppendInt(o, z.Port)
+		o = pack.AppendInt(o, z.Port)
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "hint"
 			o = append(o, 0xa4, 0x68, 0x69, 0x6e, 0x74)
-			o = msgp.AppendString(o, z.Hint)
+			o = pack.AppendString(o, z.Hint)
 		}
 	}
 	return
@@ -384,53 +356,45 @@ func (z *Host) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "protocol":
-			z.Protocol, bts, err = readText(bts)
+			z.Protocol, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Protocol")
 				return
 			}
 		case "tls":
-			z.TLS, bts, err = msgp.ReadBoolBytes(bts)
+			z.TLS, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "TLS")
 				return
 			}
 		case "host":
-			z.Host, bts, err = readText(bts)
+			z.Host, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Host")
 				return
 			}
 		case "port":
-			z.Port, bts, err = readInt(bts)
+			z.Port, bts, err = pack.ReadIntBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Port")
 				return
 			}
 		case "hint":
-			z.Hint, bts, err = readText(bts)
+			z.Hint, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Hint")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -441,13 +405,13 @@ func (z *Host) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Host) Msgsize() (s int) {
-	s = 1 + 9 + msgp.StringPrefixSize + len(z.Protocol) + 4 + msgp.BoolSize + 5 + msgp.StringPrefixSize + len(z.Host) + 5 + msgp.IntSize + 5 + msgp.StringPrefixSize + len(z.Hint)
+	s = 1 + 9 + pack.StringPrefixSize + len(z.Protocol) + 4 + pack.BoolSize + 5 + pack.StringPrefixSize + len(z.Host) + 5 + pack.IntSize + 5 + pack.StringPrefixSize + len(z.Hint)
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z *Mapping) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(4)
 	var zb0001Mask uint8 /* 4 bits */
@@ -467,19 +431,19 @@ func (z *Mapping) MarshalMsg(b []byte) (o []byte, err error) {
 	if zb0001Len != 0 {
 		// string "queue_prefix"
 		o = append(o, 0xac, 0x71, 0x75, 0x65, 0x75, 0x65, 0x5f, 0x70, 0x72, 0x65, 0x66, 0x69, 0x78)
-		o = msgp.AppendString(o, z.QueuePrefix)
+		o = pack.AppendString(o, z.QueuePrefix)
 		// string "topic_prefix"
 		o = append(o, 0xac, 0x74, 0x6f, 0x70, 0x69, 0x63, 0x5f, 0x70, 0x72, 0x65, 0x66, 0x69, 0x78)
-		o = msgp.AppendString(o, z.TopicPrefix)
+		o = pack.AppendString(o, z.TopicPrefix)
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "generate_send_timestamps"
 			o = append(o, 0xb8, 0x67, 0x65, 0x6e, 0x65, 0x72, 0x61, 0x74, 0x65, 0x5f, 0x73, 0x65, 0x6e, 0x64, 0x5f, 0x74, 0x69, 0x6d, 0x65, 0x73, 0x74, 0x61, 0x6d, 0x70, 0x73)
-			o = msgp.AppendBool(o, z.GenerateSendTimestamps)
+			o = pack.AppendBool(o, z.GenerateSendTimestamps)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "calculate_expiration"
 			o = append(o, 0xb4, 0x63, 0x61, 0x6c, 0x63, 0x75, 0x6c, 0x61, 0x74, 0x65, 0x5f, 0x65, 0x78, 0x70, 0x69, 0x72, 0x61, 0x74, 0x69, 0x6f, 0x6e)
-			o = msgp.AppendBool(o, z.CalculateExpiration)
+			o = pack.AppendBool(o, z.CalculateExpiration)
 		}
 	}
 	return
@@ -490,47 +454,40 @@ func (z *Mapping) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "queue_prefix":
-			z.QueuePrefix, bts, err = readText(bts)
+			z.QueuePrefix, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "QueuePrefix")
 				return
 			}
 		case "topic_prefix":
-			z.TopicPrefix, bts, err = readText(bts)
+			z.TopicPrefix, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "TopicPrefix")
 				return
 			}
 		case "generate_send_timestamps":
-			z.GenerateSendTimestamps, bts, err = msgp.ReadBoolBytes(bts)
+			z.GenerateSendTimestamps, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "GenerateSendTimestamps")
 				return
 			}
 		case "calculate_expiration":
-			z.CalculateExpiration, bts, err = msgp.ReadBoolBytes(bts)
+			z.CalculateExpiration, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "CalculateExpiration")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -541,13 +498,13 @@ func (z *Mapping) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Mapping) Msgsize() (s int) {
-	s = 1 + 13 + msgp.StringPrefixSize + len(z.QueuePrefix) + 13 + msgp.StringPrefixSize + len(z.TopicPrefix) + 25 + msgp.BoolSize + 21 + msgp.BoolSize
+	s = 1 + 13 + pack.StringPrefixSize + len(z.QueuePrefix) + 13 + pack.StringPrefixSize + len(z.TopicPrefix) + 25 + pack.BoolSize + 21 + pack.BoolSize
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z *OAuth) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(11)
 	var zb0001Mask uint16 /* 11 bits */
@@ -600,52 +557,52 @@ func (z *OAuth) MarshalMsg(b []byte) (o []byte, err error) {
 		if (zb0001Mask & 0x1) == 0 { // if not omitted
 			// string "grant"
 			o = append(o, 0xa5, 0x67, 0x72, 0x61, 0x6e, 0x74)
-			o = msgp.AppendString(o, z.Grant)
+			o = pack.AppendString(o, z.Grant)
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "token_url"
 			o = append(o, 0xa9, 0x74, 0x6f, 0x6b, 0x65, 0x6e, 0x5f, 0x75, 0x72, 0x6c)
-			o = msgp.AppendString(o, z.TokenURL)
+			o = pack.AppendString(o, z.TokenURL)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "auth_url"
 			o = append(o, 0xa8, 0x61, 0x75, 0x74, 0x68, 0x5f, 0x75, 0x72, 0x6c)
-			o = msgp.AppendString(o, z.AuthURL)
+			o = pack.AppendString(o, z.AuthURL)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "redirect_url"
 			o = append(o, 0xac, 0x72, 0x65, 0x64, 0x69, 0x72, 0x65, 0x63, 0x74, 0x5f, 0x75, 0x72, 0x6c)
-			o = msgp.AppendString(o, z.RedirectURL)
+			o = pack.AppendString(o, z.RedirectURL)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "token_file"
 			o = append(o, 0xaa, 0x74, 0x6f, 0x6b, 0x65, 0x6e, 0x5f, 0x66, 0x69, 0x6c, 0x65)
-			o = msgp.AppendString(o, z.TokenFile)
+			o = pack.AppendString(o, z.TokenFile)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "client_id"
 			o = append(o, 0xa9, 0x63, 0x6c, 0x69, 0x65, 0x6e, 0x74, 0x5f, 0x69, 0x64)
-			o = msgp.AppendString(o, z.ClientID)
+			o = pack.AppendString(o, z.ClientID)
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "scope"
 			o = append(o, 0xa5, 0x73, 0x63, 0x6f, 0x70, 0x65)
-			o = msgp.AppendString(o, z.Scope)
+			o = pack.AppendString(o, z.Scope)
 		}
 		if (zb0001Mask & 0x80) == 0 { // if not omitted
 			// string "resource"
 			o = append(o, 0xa8, 0x72, 0x65, 0x73, 0x6f, 0x75, 0x72, 0x63, 0x65)
-			o = msgp.AppendString(o, z.Resource)
+			o = pack.AppendString(o, z.Resource)
 		}
 		if (zb0001Mask & 0x100) == 0 { // if not omitted
 			// string "audience"
 			o = append(o, 0xa8, 0x61, 0x75, 0x64, 0x69, 0x65, 0x6e, 0x63, 0x65)
-			o = msgp.AppendString(o, z.Audience)
+			o = pack.AppendString(o, z.Audience)
 		}
 		if (zb0001Mask & 0x200) == 0 { // if not omitted
 			// string "auth_style"
 			o = append(o, 0xaa, 0x61, 0x75, 0x74, 0x68, 0x5f, 0x73, 0x74, 0x79, 0x6c, 0x65)
-			o = msgp.AppendString(o, z.AuthStyle)
+			o = pack.AppendString(o, z.AuthStyle)
 		}
 		// string "refresh"
 		o = append(o, 0xa7, 0x72, 0x65, 0x66, 0x72, 0x65, 0x73, 0x68)
@@ -669,15 +626,15 @@ func (z *OAuth) MarshalMsg(b []byte) (o []byte, err error) {
 			if (zb0002Mask & 0x1) == 0 { // if not omitted
 				// string "buffer_ms"
 				o = append(o, 0xa9, 0x62, 0x75, 0x66, 0x66, 0x65, 0x72, 0x5f, 0x6d, 0x73)
-				o = msgp.AppendInt64(o, z.Refresh.BufferMs)
+				o = pack.AppendInt64(o, z.Refresh.BufferMs)
 			}
 			// string "buffer_ppm"
 			o = append(o, 0xaa, 0x62, 0x75, 0x66, 0x66, 0x65, 0x72, 0x5f, 0x70, 0x70, 0x6d)
-			o = msgp.AppendInt64(o, z.Refresh.BufferPPM)
+			o = pack.AppendInt64(o, z.Refresh.BufferPPM)
 			if (zb0002Mask & 0x4) == 0 { // if not omitted
 				// string "fetch_interval_ms"
 				o = append(o, 0xb1, 0x66, 0x65, 0x74, 0x63, 0x68, 0x5f, 0x69, 0x6e, 0x74, 0x65, 0x72, 0x76, 0x61, 0x6c, 0x5f, 0x6d, 0x73)
-				o = msgp.AppendInt64(o, z.Refresh.FetchIntervalMs)
+				o = pack.AppendInt64(o, z.Refresh.FetchIntervalMs)
 			}
 		}
 	}
@@ -689,124 +646,105 @@ func (z *OAuth) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "grant":
-			z.Grant, bts, err = readText(bts)
+			z.Grant, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Grant")
 				return
 			}
 		case "token_url":
-			z.TokenURL, bts, err = readText(bts)
+			z.TokenURL, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "TokenURL")
 				return
 			}
 		case "auth_url":
-			z.AuthURL, bts, err = readText(bts)
+			z.AuthURL, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "AuthURL")
 				return
 			}
 		case "redirect_url":
-			z.RedirectURL, bts, err = readText(bts)
+			z.RedirectURL, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "RedirectURL")
 				return
 			}
 		case "token_file":
-			z.TokenFile, bts, err = readText(bts)
+			z.TokenFile, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "TokenFile")
 				return
 			}
 		case "client_id":
-			z.ClientID, bts, err = readText(bts)
+			z.ClientID, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "ClientID")
 				return
 			}
 		case "scope":
-			z.Scope, bts, err = readText(bts)
+			z.Scope, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Scope")
 				return
 			}
 		case "resource":
-			z.Resource, bts, err = readText(bts)
+			z.Resource, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Resource")
 				return
 			}
 		case "audience":
-			z.Audience, bts, err = readText(bts)
+			z.Audience, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Audience")
 				return
 			}
 		case "auth_style":
-			z.AuthStyle, bts, err = readText(bts)
+			z.AuthStyle, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "AuthStyle")
 				return
 			}
 		case "refresh":
 			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadMapHeaderBytes(bts)
+			zb0002, bts, err = pack.ReadMapHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Refresh")
 				return
 			}
 			for zb0002 > 0 {
 				zb0002--
-				field, bts, err = readKey(bts)
+				field, bts, err = pack.ReadMapKeyZC(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Refresh")
 					return
 				}
-				switch msgp.UnsafeString(field) {
+				switch pack.UnsafeString(field) {
 				case "buffer_ms":
-					z.Refresh.BufferMs, bts, err = readInt64(bts)
+					z.Refresh.BufferMs, bts, err = pack.ReadInt64Bytes(bts)
 					if err != nil {
-						err = msgp.WrapError(err, "Refresh", "BufferMs")
 						return
 					}
 				case "buffer_ppm":
-					z.Refresh.BufferPPM, bts, err = readInt64(bts)
+					z.Refresh.BufferPPM, bts, err = pack.ReadInt64Bytes(bts)
 					if err != nil {
-						err = msgp.WrapError(err, "Refresh", "BufferPPM")
 						return
 					}
 				case "fetch_interval_ms":
-					z.Refresh.FetchIntervalMs, bts, err = readInt64(bts)
+					z.Refresh.FetchIntervalMs, bts, err = pack.ReadInt64Bytes(bts)
 					if err != nil {
-						err = msgp.WrapError(err, "Refresh", "FetchIntervalMs")
 						return
 					}
 				default:
-					bts, err = msgp.Skip(bts)
+					bts, err = pack.Skip(bts)
 					if err != nil {
-						err = msgp.WrapError(err, "Refresh")
 						return
 					}
 				}
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -817,13 +755,13 @@ func (z *OAuth) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *OAuth) Msgsize() (s int) {
-	s = 1 + 6 + msgp.StringPrefixSize + len(z.Grant) + 10 + msgp.StringPrefixSize + len(z.TokenURL) + 9 + msgp.StringPrefixSize + len(z.AuthURL) + 13 + msgp.StringPrefixSize + len(z.RedirectURL) + 11 + msgp.StringPrefixSize + len(z.TokenFile) + 10 + msgp.StringPrefixSize + len(z.ClientID) + 6 + msgp.StringPrefixSize + len(z.Scope) + 9 + msgp.StringPrefixSize + len(z.Resource) + 9 + msgp.StringPrefixSize + len(z.Audience) + 11 + msgp.StringPrefixSize + len(z.AuthStyle) + 8 + 1 + 10 + msgp.Int64Size + 11 + msgp.Int64Size + 18 + msgp.Int64Size
+	s = 1 + 6 + pack.StringPrefixSize + len(z.Grant) + 10 + pack.StringPrefixSize + len(z.TokenURL) + 9 + pack.StringPrefixSize + len(z.AuthURL) + 13 + pack.StringPrefixSize + len(z.RedirectURL) + 11 + pack.StringPrefixSize + len(z.TokenFile) + 10 + pack.StringPrefixSize + len(z.ClientID) + 6 + pack.StringPrefixSize + len(z.Scope) + 9 + pack.StringPrefixSize + len(z.Resource) + 9 + pack.StringPrefixSize + len(z.Audience) + 11 + pack.StringPrefixSize + len(z.AuthStyle) + 8 + 1 + 10 + pack.Int64Size + 11 + pack.Int64Size + 18 + pack.Int64Size
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z *Proxy) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(6)
 	var zb0001Mask uint8 /* 6 bits */
@@ -851,31 +789,31 @@ func (z *Proxy) MarshalMsg(b []byte) (o []byte, err error) {
 	if zb0001Len != 0 {
 		// string "broker"
 		o = append(o, 0xa6, 0x62, 0x72, 0x6f, 0x6b, 0x65, 0x72)
-		o = msgp.AppendBool(o, z.Broker)
+		o = pack.AppendBool(o, z.Broker)
 		// string "oauth"
 		o = append(o, 0xa5, 0x6f, 0x61, 0x75, 0x74, 0x68)
-		o = msgp.AppendBool(o, z.OAuth)
+		o = pack.AppendBool(o, z.OAuth)
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "host"
 			o = append(o, 0xa4, 0x68, 0x6f, 0x73, 0x74)
-			o = msgp.AppendString(o, z.Host)
+			o = pack.AppendString(o, z.Host)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "port"
 			o = append(o, 0xa4, 0x70, 0x6f, 0x72, 0x74)
-			o = msgp.AppendInt(o, z.Port)
+			o = pack.AppendInt(o, z.Port)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "user"
 			o = append(o, 0xa4, 0x75, 0x73, 0x65, 0x72)
-			o = msgp.AppendString(o, z.User)
+			o = pack.AppendString(o, z.User)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "non_proxy_hosts"
 			o = append(o, 0xaf, 0x6e, 0x6f, 0x6e, 0x5f, 0x70, 0x72, 0x6f, 0x78, 0x79, 0x5f, 0x68, 0x6f, 0x73, 0x74, 0x73)
-			o = msgp.AppendArrayHeader(o, uint32(len(z.NonProxyHosts)))
+			o = pack.AppendArrayHeader(o, uint32(len(z.NonProxyHosts)))
 			for za0001 := range z.NonProxyHosts {
-				o = msgp.AppendString(o, z.NonProxyHosts[za0001])
+				o = pack.AppendString(o, z.NonProxyHosts[za0001])
 			}
 		}
 	}
@@ -887,54 +825,46 @@ func (z *Proxy) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "broker":
-			z.Broker, bts, err = msgp.ReadBoolBytes(bts)
+			z.Broker, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Broker")
 				return
 			}
 		case "oauth":
-			z.OAuth, bts, err = msgp.ReadBoolBytes(bts)
+			z.OAuth, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "OAuth")
 				return
 			}
 		case "host":
-			z.Host, bts, err = readText(bts)
+			z.Host, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Host")
 				return
 			}
 		case "port":
-			z.Port, bts, err = readInt(bts)
+			z.Port, bts, err = pack.ReadIntBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Port")
 				return
 			}
 		case "user":
-			z.User, bts, err = readText(bts)
+			z.User, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "User")
 				return
 			}
 		case "non_proxy_hosts":
 			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0002, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "NonProxyHosts")
 				return
 			}
 			if cap(z.NonProxyHosts) >= int(zb0002) {
@@ -943,16 +873,14 @@ func (z *Proxy) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				z.NonProxyHosts = make([]string, zb0002)
 			}
 			for za0001 := range z.NonProxyHosts {
-				z.NonProxyHosts[za0001], bts, err = readText(bts)
+				z.NonProxyHosts[za0001], bts, err = pack.ReadStringBytes(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "NonProxyHosts", za0001)
 					return
 				}
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -963,16 +891,16 @@ func (z *Proxy) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Proxy) Msgsize() (s int) {
-	s = 1 + 7 + msgp.BoolSize + 6 + msgp.BoolSize + 5 + msgp.StringPrefixSize + len(z.Host) + 5 + msgp.IntSize + 5 + msgp.StringPrefixSize + len(z.User) + 16 + msgp.ArrayHeaderSize
+	s = 1 + 7 + pack.BoolSize + 6 + pack.BoolSize + 5 + pack.StringPrefixSize + len(z.Host) + 5 + pack.IntSize + 5 + pack.StringPrefixSize + len(z.User) + 16 + pack.ArrayHeaderSize
 	for za0001 := range z.NonProxyHosts {
-		s += msgp.StringPrefixSize + len(z.NonProxyHosts[za0001])
+		s += pack.StringPrefixSize + len(z.NonProxyHosts[za0001])
 	}
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z RefreshPolicy) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(3)
 	var zb0001Mask uint8 /* 3 bits */
@@ -993,15 +921,15 @@ func (z RefreshPolicy) MarshalMsg(b []byte) (o []byte, err error) {
 		if (zb0001Mask & 0x1) == 0 { // if not omitted
 			// string "buffer_ms"
 			o = append(o, 0xa9, 0x62, 0x75, 0x66, 0x66, 0x65, 0x72, 0x5f, 0x6d, 0x73)
-			o = msgp.AppendInt64(o, z.BufferMs)
+			o = pack.AppendInt64(o, z.BufferMs)
 		}
 		// string "buffer_ppm"
 		o = append(o, 0xaa, 0x62, 0x75, 0x66, 0x66, 0x65, 0x72, 0x5f, 0x70, 0x70, 0x6d)
-		o = msgp.AppendInt64(o, z.BufferPPM)
+		o = pack.AppendInt64(o, z.BufferPPM)
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "fetch_interval_ms"
 			o = append(o, 0xb1, 0x66, 0x65, 0x74, 0x63, 0x68, 0x5f, 0x69, 0x6e, 0x74, 0x65, 0x72, 0x76, 0x61, 0x6c, 0x5f, 0x6d, 0x73)
-			o = msgp.AppendInt64(o, z.FetchIntervalMs)
+			o = pack.AppendInt64(o, z.FetchIntervalMs)
 		}
 	}
 	return
@@ -1012,41 +940,35 @@ func (z *RefreshPolicy) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "buffer_ms":
-			z.BufferMs, bts, err = readInt64(bts)
+			z.BufferMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "BufferMs")
 				return
 			}
 		case "buffer_ppm":
-			z.BufferPPM, bts, err = readInt64(bts)
+			z.BufferPPM, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "BufferPPM")
 				return
 			}
 		case "fetch_interval_ms":
-			z.FetchIntervalMs, bts, err = readInt64(bts)
+			z.FetchIntervalMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "FetchIntervalMs")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -1057,13 +979,13 @@ func (z *RefreshPolicy) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z RefreshPolicy) Msgsize() (s int) {
-	s = 1 + 10 + msgp.Int64Size + 11 + msgp.Int64Size + 18 + msgp.Int64Size
+	s = 1 + 10 + pack.Int64Size + 11 + pack.Int64Size + 18 + pack.Int64Size
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z *Settings) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(20)
 	var zb0001Mask uint32 /* 20 bits */
@@ -1097,125 +1019,118 @@ func (z *Settings) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x80000
 	}
 	// variable map header, size zb0001Len
-	o = msgp.AppendMapHeader(o, zb0001Len)
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		// string "hosts"
 		o = append(o, 0xa5, 0x68, 0x6f, 0x73, 0x74, 0x73)
-		o = msgp.AppendArrayHeader(o, uint32(len(z.Hosts)))
+		o = pack.AppendArrayHeader(o, uint32(len(z.Hosts)))
 		for za0001 := range z.Hosts {
 			o, err = z.Hosts[za0001].MarshalMsg(o)
 			if err != nil {
-				err = msgp.WrapError(err, "Hosts", za0001)
 				return
 			}
 		}
 		// string "vpn"
 		o = append(o, 0xa3, 0x76, 0x70, 0x6e)
-		o = msgp.AppendString(o, z.VPN)
+		o = pack.AppendString(o, z.VPN)
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "username"
 			o = append(o, 0xa8, 0x75, 0x73, 0x65, 0x72, 0x6e, 0x61, 0x6d, 0x65)
-			o = msgp.AppendString(o, z.Username)
+			o = pack.AppendString(o, z.Username)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "password_file"
 			o = append(o, 0xad, 0x70, 0x61, 0x73, 0x73, 0x77, 0x6f, 0x72, 0x64, 0x5f, 0x66, 0x69, 0x6c, 0x65)
-			o = msgp.AppendString(o, z.PasswordFile)
+			o = pack.AppendString(o, z.PasswordFile)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "client_name"
 			o = append(o, 0xab, 0x63, 0x6c, 0x69, 0x65, 0x6e, 0x74, 0x5f, 0x6e, 0x61, 0x6d, 0x65)
-			o = msgp.AppendString(o, z.ClientName)
+			o = pack.AppendString(o, z.ClientName)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "description"
 			o = append(o, 0xab, 0x64, 0x65, 0x73, 0x63, 0x72, 0x69, 0x70, 0x74, 0x69, 0x6f, 0x6e)
-			o = msgp.AppendString(o, z.Description)
+			o = pack.AppendString(o, z.Description)
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "local_host"
 			o = append(o, 0xaa, 0x6c, 0x6f, 0x63, 0x61, 0x6c, 0x5f, 0x68, 0x6f, 0x73, 0x74)
-			o = msgp.AppendString(o, z.LocalHost)
+			o = pack.AppendString(o, z.LocalHost)
 		}
 		// string "share_publisher_session"
 		o = append(o, 0xb7, 0x73, 0x68, 0x61, 0x72, 0x65, 0x5f, 0x70, 0x75, 0x62, 0x6c, 0x69, 0x73, 0x68, 0x65, 0x72, 0x5f, 0x73, 0x65, 0x73, 0x73, 0x69, 0x6f, 0x6e)
-		o = msgp.AppendBool(o, z.SharePublisherSession)
+		o = pack.AppendBool(o, z.SharePublisherSession)
 		// string "shared_session_ttl_secs"
 		o = append(o, 0xb7, 0x73, 0x68, 0x61, 0x72, 0x65, 0x64, 0x5f, 0x73, 0x65, 0x73, 0x73, 0x69, 0x6f, 0x6e, 0x5f, 0x74, 0x74, 0x6c, 0x5f, 0x73, 0x65, 0x63, 0x73)
-		o = msgp.AppendInt64(o, z.SharedSessionTTLSecs)
+		o = pack.AppendInt64(o, z.SharedSessionTTLSecs)
 		// string "pub_ack_window_size"
 		o = append(o, 0xb3, 0x70, 0x75, 0x62, 0x5f, 0x61, 0x63, 0x6b, 0x5f, 0x77, 0x69, 0x6e, 0x64, 0x6f, 0x77, 0x5f, 0x73, 0x69, 0x7a, 0x65)
-		o = msgp.AppendInt(o, z.PubAckWindowSize)
+		o = pack.AppendInt(o, z.PubAckWindowSize)
 		// string "sub_ack_window_size"
 		o = append(o, 0xb3, 0x73, 0x75, 0x62, 0x5f, 0x61, 0x63, 0x6b, 0x5f, 0x77, 0x69, 0x6e, 0x64, 0x6f, 0x77, 0x5f, 0x73, 0x69, 0x7a, 0x65)
-		o = msgp.AppendInt(o, z.SubAckWindowSize)
+		o = pack.AppendInt(o, z.SubAckWindowSize)
 		// string "ack_timeout_ms"
 		o = append(o, 0xae, 0x61, 0x63, 0x6b, 0x5f, 0x74, 0x69, 0x6d, 0x65, 0x6f, 0x75, 0x74, 0x5f, 0x6d, 0x73)
-		o = msgp.AppendInt64(o, z.AckTimeoutMs)
+		o = pack.AppendInt64(o, z.AckTimeoutMs)
 		// string "allow_non_atomic_transacted"
 		o = append(o, 0xbb, 0x61, 0x6c, 0x6c, 0x6f, 0x77, 0x5f, 0x6e, 0x6f, 0x6e, 0x5f, 0x61, 0x74, 0x6f, 0x6d, 0x69, 0x63, 0x5f, 0x74, 0x72, 0x61, 0x6e, 0x73, 0x61, 0x63, 0x74, 0x65, 0x64)
-		o = msgp.AppendBool(o, z.AllowNonAtomicTransacted)
+		o = pack.AppendBool(o, z.AllowNonAtomicTransacted)
 		// string "mapping"
 		o = append(o, 0xa7, 0x6d, 0x61, 0x70, 0x70, 0x69, 0x6e, 0x67)
 		o, err = z.Mapping.MarshalMsg(o)
 		if err != nil {
-			err = msgp.WrapError(err, "Mapping")
 			return
 		}
 		// string "channel"
 		o = append(o, 0xa7, 0x63, 0x68, 0x61, 0x6e, 0x6e, 0x65, 0x6c)
 		o, err = z.Channel.MarshalMsg(o)
 		if err != nil {
-			err = msgp.WrapError(err, "Channel")
 			return
 		}
 		// string "auth"
 		o = append(o, 0xa4, 0x61, 0x75, 0x74, 0x68)
 		o, err = z.Auth.MarshalMsg(o)
 		if err != nil {
-			err = msgp.WrapError(err, "Auth")
 			return
 		}
 		// string "tls"
 		o = append(o, 0xa3, 0x74, 0x6c, 0x73)
 		o, err = z.TLS.MarshalMsg(o)
 		if err != nil {
-			err = msgp.WrapError(err, "TLS")
 			return
 		}
 		// string "proxy"
 		o = append(o, 0xa5, 0x70, 0x72, 0x6f, 0x78, 0x79)
 		o, err = z.Proxy.MarshalMsg(o)
 		if err != nil {
-			err = msgp.WrapError(err, "Proxy")
 			return
 		}
 		if (zb0001Mask & 0x40000) == 0 { // if not omitted
 			// string "event_portal"
 			o = append(o, 0xac, 0x65, 0x76, 0x65, 0x6e, 0x74, 0x5f, 0x70, 0x6f, 0x72, 0x74, 0x61, 0x6c)
 			if z.EventPortal == nil {
-				o = msgp.AppendNil(o)
+				o = pack.AppendNil(o)
 			} else {
 				// map header, size 2
 				// string "api_version"
 				o = append(o, 0x82, 0xab, 0x61, 0x70, 0x69, 0x5f, 0x76, 0x65, 0x72, 0x73, 0x69, 0x6f, 0x6e)
-				o = msgp.AppendInt(o, z.EventPortal.APIVersion)
+				o = pack.AppendInt(o, z.EventPortal.APIVersion)
 				// string "base_url"
 				o = append(o, 0xa8, 0x62, 0x61, 0x73, 0x65, 0x5f, 0x75, 0x72, 0x6c)
-				o = msgp.AppendString(o, z.EventPortal.BaseURL)
+				o = pack.AppendString(o, z.EventPortal.BaseURL)
 			}
 		}
 		if (zb0001Mask & 0x80000) == 0 { // if not omitted
 			// string "tcp"
 			o = append(o, 0xa3, 0x74, 0x63, 0x70)
 			if z.TCP == nil {
-				o = msgp.AppendNil(o)
+				o = pack.AppendNil(o)
 			} else {
 				o, err = z.TCP.MarshalMsg(o)
 				if err != nil {
-					err = msgp.WrapError(err, "TCP")
 					return
 				}
 			}
@@ -1229,24 +1144,21 @@ func (z *Settings) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "hosts":
 			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0002, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Hosts")
 				return
 			}
 			if cap(z.Hosts) >= int(zb0002) {
@@ -1257,115 +1169,97 @@ func (z *Settings) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			for za0001 := range z.Hosts {
 				bts, err = z.Hosts[za0001].UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Hosts", za0001)
 					return
 				}
 			}
 		case "vpn":
-			z.VPN, bts, err = readText(bts)
+			z.VPN, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "VPN")
 				return
 			}
 		case "username":
-			z.Username, bts, err = readText(bts)
+			z.Username, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Username")
 				return
 			}
 		case "password_file":
-			z.PasswordFile, bts, err = readText(bts)
+			z.PasswordFile, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "PasswordFile")
 				return
 			}
 		case "client_name":
-			z.ClientName, bts, err = readText(bts)
+			z.ClientName, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "ClientName")
 				return
 			}
 		case "description":
-			z.Description, bts, err = readText(bts)
+			z.Description, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Description")
 				return
 			}
 		case "local_host":
-			z.LocalHost, bts, err = readText(bts)
+			z.LocalHost, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "LocalHost")
 				return
 			}
 		case "share_publisher_session":
-			z.SharePublisherSession, bts, err = msgp.ReadBoolBytes(bts)
+			z.SharePublisherSession, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "SharePublisherSession")
 				return
 			}
 		case "shared_session_ttl_secs":
-			z.SharedSessionTTLSecs, bts, err = readInt64(bts)
+			z.SharedSessionTTLSecs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "SharedSessionTTLSecs")
 				return
 			}
 		case "pub_ack_window_size":
-			z.PubAckWindowSize, bts, err = readInt(bts)
+			z.PubAckWindowSize, bts, err = pack.ReadIntBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "PubAckWindowSize")
 				return
 			}
 		case "sub_ack_window_size":
-			z.SubAckWindowSize, bts, err = readInt(bts)
+			z.SubAckWindowSize, bts, err = pack.ReadIntBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "SubAckWindowSize")
 				return
 			}
 		case "ack_timeout_ms":
-			z.AckTimeoutMs, bts, err = readInt64(bts)
+			z.AckTimeoutMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "AckTimeoutMs")
 				return
 			}
 		case "allow_non_atomic_transacted":
-			z.AllowNonAtomicTransacted, bts, err = msgp.ReadBoolBytes(bts)
+			z.AllowNonAtomicTransacted, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "AllowNonAtomicTransacted")
 				return
 			}
 		case "mapping":
 			bts, err = z.Mapping.UnmarshalMsg(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Mapping")
 				return
 			}
 		case "channel":
 			bts, err = z.Channel.UnmarshalMsg(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Channel")
 				return
 			}
 		case "auth":
 			bts, err = z.Auth.UnmarshalMsg(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Auth")
 				return
 			}
 		case "tls":
 			bts, err = z.TLS.UnmarshalMsg(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "TLS")
 				return
 			}
 		case "proxy":
 			bts, err = z.Proxy.UnmarshalMsg(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Proxy")
 				return
 			}
 		case "event_portal":
-			if msgp.IsNil(bts) {
-				bts, err = msgp.ReadNilBytes(bts)
+			if pack.IsNil(bts) {
+				bts, err = pack.ReadNilBytes(bts)
 				if err != nil {
 					return
 				}
@@ -1375,43 +1269,38 @@ func (z *Settings) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					z.EventPortal = new(EventPortal)
 				}
 				var zb0003 uint32
-				zb0003, bts, err = msgp.ReadMapHeaderBytes(bts)
+				zb0003, bts, err = pack.ReadMapHeaderBytes(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "EventPortal")
 					return
 				}
 				for zb0003 > 0 {
 					zb0003--
-					field, bts, err = readKey(bts)
+					field, bts, err = pack.ReadMapKeyZC(bts)
 					if err != nil {
-						err = msgp.WrapError(err, "EventPortal")
 						return
 					}
-					switch msgp.UnsafeString(field) {
+					switch pack.UnsafeString(field) {
 					case "api_version":
-						z.EventPortal.APIVersion, bts, err = readInt(bts)
+						z.EventPortal.APIVersion, bts, err = pack.ReadIntBytes(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "EventPortal", "APIVersion")
 							return
 						}
 					case "base_url":
-						z.EventPortal.BaseURL, bts, err = readText(bts)
+						z.EventPortal.BaseURL, bts, err = pack.ReadStringBytes(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "EventPortal", "BaseURL")
 							return
 						}
 					default:
-						bts, err = msgp.Skip(bts)
+						bts, err = pack.Skip(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "EventPortal")
 							return
 						}
 					}
 				}
 			}
 		case "tcp":
-			if msgp.IsNil(bts) {
-				bts, err = msgp.ReadNilBytes(bts)
+			if pack.IsNil(bts) {
+				bts, err = pack.ReadNilBytes(bts)
 				if err != nil {
 					return
 				}
@@ -1422,14 +1311,12 @@ func (z *Settings) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 				bts, err = z.TCP.UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "TCP")
 					return
 				}
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -1440,19 +1327,19 @@ func (z *Settings) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Settings) Msgsize() (s int) {
-	s = 3 + 6 + msgp.ArrayHeaderSize
+	s = 3 + 6 + pack.ArrayHeaderSize
 	for za0001 := range z.Hosts {
 		s += z.Hosts[za0001].Msgsize()
 	}
-	s += 4 + msgp.StringPrefixSize + len(z.VPN) + 9 + msgp.StringPrefixSize + len(z.Username) + 14 + msgp.StringPrefixSize + len(z.PasswordFile) + 12 + msgp.StringPrefixSize + len(z.ClientName) + 12 + msgp.StringPrefixSize + len(z.Description) + 11 + msgp.StringPrefixSize + len(z.LocalHost) + 24 + msgp.BoolSize + 24 + msgp.Int64Size + 20 + msgp.IntSize + 20 + msgp.IntSize + 15 + msgp.Int64Size + 28 + msgp.BoolSize + 8 + z.Mapping.Msgsize() + 8 + z.Channel.Msgsize() + 5 + z.Auth.Msgsize() + 4 + z.TLS.Msgsize() + 6 + z.Proxy.Msgsize() + 13
+	s += 4 + pack.StringPrefixSize + len(z.VPN) + 9 + pack.StringPrefixSize + len(z.Username) + 14 + pack.StringPrefixSize + len(z.PasswordFile) + 12 + pack.StringPrefixSize + len(z.ClientName) + 12 + pack.StringPrefixSize + len(z.Description) + 11 + pack.StringPrefixSize + len(z.LocalHost) + 24 + pack.BoolSize + 24 + pack.Int64Size + 20 + pack.IntSize + 20 + pack.IntSize + 15 + pack.Int64Size + 28 + pack.BoolSize + 8 + z.Mapping.Msgsize() + 8 + z.Channel.Msgsize() + 5 + z.Auth.Msgsize() + 4 + z.TLS.Msgsize() + 6 + z.Proxy.Msgsize() + 13
 	if z.EventPortal == nil {
-		s += msgp.NilSize
+		s += pack.NilSize
 	} else {
-		s += 1 + 12 + msgp.IntSize + 9 + msgp.StringPrefixSize + len(z.EventPortal.BaseURL)
+		s += 1 + 12 + pack.IntSize + 9 + pack.StringPrefixSize + len(z.EventPortal.BaseURL)
 	}
 	s += 4
 	if z.TCP == nil {
-		s += msgp.NilSize
+		s += pack.NilSize
 	} else {
 		s += z.TCP.Msgsize()
 	}
@@ -1461,7 +1348,7 @@ func (z *Settings) Msgsize() (s int) {
 
 // MarshalMsg implements msgp.Marshaler
 func (z *TCP) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(10)
 	var zb0001Mask uint16 /* 10 bits */
@@ -1482,37 +1369,37 @@ func (z *TCP) MarshalMsg(b []byte) (o []byte, err error) {
 		if (zb0001Mask & 0x1) == 0 { // if not omitted
 			// string "name"
 			o = append(o, 0xa4, 0x6e, 0x61, 0x6d, 0x65)
-			o = msgp.AppendString(o, z.Name)
+			o = pack.AppendString(o, z.Name)
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "description"
 			o = append(o, 0xab, 0x64, 0x65, 0x73, 0x63, 0x72, 0x69, 0x70, 0x74, 0x69, 0x6f, 0x6e)
-			o = msgp.AppendString(o, z.Description)
+			o = pack.AppendString(o, z.Description)
 		}
 		// string "host"
 		o = append(o, 0xa4, 0x68, 0x6f, 0x73, 0x74)
-		o = msgp.AppendString(o, z.Host)
+		o = pack.AppendString(o, z.Host)
 		// string "port"
 		o = append(o, 0xa4, 0x70, 0x6f, 0x72, 0x74)
-		o = msgp.AppendInt(o, z.Port)
+		o = pack.AppendInt(o, z.Port)
 		// string "pooling"
 		o = append(o, 0xa7, 0x70, 0x6f, 0x6f, 0x6c, 0x69, 0x6e, 0x67)
-		o = msgp.AppendBool(o, z.Pooling)
+		o = pack.AppendBool(o, z.Pooling)
 		// string "when_exhausted"
 		o = append(o, 0xae, 0x77, 0x68, 0x65, 0x6e, 0x5f, 0x65, 0x78, 0x68, 0x61, 0x75, 0x73, 0x74, 0x65, 0x64)
-		o = msgp.AppendString(o, z.WhenExhausted)
+		o = pack.AppendString(o, z.WhenExhausted)
 		// string "max_connections"
 		o = append(o, 0xaf, 0x6d, 0x61, 0x78, 0x5f, 0x63, 0x6f, 0x6e, 0x6e, 0x65, 0x63, 0x74, 0x69, 0x6f, 0x6e, 0x73)
-		o = msgp.AppendInt(o, z.MaxConnections)
+		o = pack.AppendInt(o, z.MaxConnections)
 		// string "max_wait_ms"
 		o = append(o, 0xab, 0x6d, 0x61, 0x78, 0x5f, 0x77, 0x61, 0x69, 0x74, 0x5f, 0x6d, 0x73)
-		o = msgp.AppendInt64(o, z.MaxWaitMs)
+		o = pack.AppendInt64(o, z.MaxWaitMs)
 		// string "idle_timeout_ms"
 		o = append(o, 0xaf, 0x69, 0x64, 0x6c, 0x65, 0x5f, 0x74, 0x69, 0x6d, 0x65, 0x6f, 0x75, 0x74, 0x5f, 0x6d, 0x73)
-		o = msgp.AppendInt64(o, z.IdleTimeoutMs)
+		o = pack.AppendInt64(o, z.IdleTimeoutMs)
 		// string "dns_lookup"
 		o = append(o, 0xaa, 0x64, 0x6e, 0x73, 0x5f, 0x6c, 0x6f, 0x6f, 0x6b, 0x75, 0x70)
-		o = msgp.AppendBool(o, z.DNSLookup)
+		o = pack.AppendBool(o, z.DNSLookup)
 	}
 	return
 }
@@ -1522,83 +1409,70 @@ func (z *TCP) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "name":
-			z.Name, bts, err = readText(bts)
+			z.Name, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Name")
 				return
 			}
 		case "description":
-			z.Description, bts, err = readText(bts)
+			z.Description, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Description")
 				return
 			}
 		case "host":
-			z.Host, bts, err = readText(bts)
+			z.Host, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Host")
 				return
 			}
 		case "port":
-			z.Port, bts, err = readInt(bts)
+			z.Port, bts, err = pack.ReadIntBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Port")
 				return
 			}
 		case "pooling":
-			z.Pooling, bts, err = msgp.ReadBoolBytes(bts)
+			z.Pooling, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Pooling")
 				return
 			}
 		case "when_exhausted":
-			z.WhenExhausted, bts, err = readText(bts)
+			z.WhenExhausted, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "WhenExhausted")
 				return
 			}
 		case "max_connections":
-			z.MaxConnections, bts, err = readInt(bts)
+			z.MaxConnections, bts, err = pack.ReadIntBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "MaxConnections")
 				return
 			}
 		case "max_wait_ms":
-			z.MaxWaitMs, bts, err = readInt64(bts)
+			z.MaxWaitMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "MaxWaitMs")
 				return
 			}
 		case "idle_timeout_ms":
-			z.IdleTimeoutMs, bts, err = readInt64(bts)
+			z.IdleTimeoutMs, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "IdleTimeoutMs")
 				return
 			}
 		case "dns_lookup":
-			z.DNSLookup, bts, err = msgp.ReadBoolBytes(bts)
+			z.DNSLookup, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "DNSLookup")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -1609,13 +1483,13 @@ func (z *TCP) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *TCP) Msgsize() (s int) {
-	s = 1 + 5 + msgp.StringPrefixSize + len(z.Name) + 12 + msgp.StringPrefixSize + len(z.Description) + 5 + msgp.StringPrefixSize + len(z.Host) + 5 + msgp.IntSize + 8 + msgp.BoolSize + 15 + msgp.StringPrefixSize + len(z.WhenExhausted) + 16 + msgp.IntSize + 12 + msgp.Int64Size + 16 + msgp.Int64Size + 11 + msgp.BoolSize
+	s = 1 + 5 + pack.StringPrefixSize + len(z.Name) + 12 + pack.StringPrefixSize + len(z.Description) + 5 + pack.StringPrefixSize + len(z.Host) + 5 + pack.IntSize + 8 + pack.BoolSize + 15 + pack.StringPrefixSize + len(z.WhenExhausted) + 16 + pack.IntSize + 12 + pack.Int64Size + 16 + pack.Int64Size + 11 + pack.BoolSize
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z *TLS) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(12)
 	var zb0001Mask uint16 /* 12 bits */
@@ -1659,60 +1533,60 @@ func (z *TLS) MarshalMsg(b []byte) (o []byte, err error) {
 	if zb0001Len != 0 {
 		// string "validate_certificate"
 		o = append(o, 0xb4, 0x76, 0x61, 0x6c, 0x69, 0x64, 0x61, 0x74, 0x65, 0x5f, 0x63, 0x65, 0x72, 0x74, 0x69, 0x66, 0x69, 0x63, 0x61, 0x74, 0x65)
-		o = msgp.AppendBool(o, z.ValidateCertificate)
+		o = pack.AppendBool(o, z.ValidateCertificate)
 		// string "validate_host"
 		o = append(o, 0xad, 0x76, 0x61, 0x6c, 0x69, 0x64, 0x61, 0x74, 0x65, 0x5f, 0x68, 0x6f, 0x73, 0x74)
-		o = msgp.AppendBool(o, z.ValidateHost)
+		o = pack.AppendBool(o, z.ValidateHost)
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "trust_store"
 			o = append(o, 0xab, 0x74, 0x72, 0x75, 0x73, 0x74, 0x5f, 0x73, 0x74, 0x6f, 0x72, 0x65)
-			o = msgp.AppendString(o, z.TrustStore)
+			o = pack.AppendString(o, z.TrustStore)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "key_store"
 			o = append(o, 0xa9, 0x6b, 0x65, 0x79, 0x5f, 0x73, 0x74, 0x6f, 0x72, 0x65)
-			o = msgp.AppendString(o, z.KeyStore)
+			o = pack.AppendString(o, z.KeyStore)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "trust_store_format"
 			o = append(o, 0xb2, 0x74, 0x72, 0x75, 0x73, 0x74, 0x5f, 0x73, 0x74, 0x6f, 0x72, 0x65, 0x5f, 0x66, 0x6f, 0x72, 0x6d, 0x61, 0x74)
-			o = msgp.AppendString(o, z.TrustStoreFormat)
+			o = pack.AppendString(o, z.TrustStoreFormat)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "key_store_format"
 			o = append(o, 0xb0, 0x6b, 0x65, 0x79, 0x5f, 0x73, 0x74, 0x6f, 0x72, 0x65, 0x5f, 0x66, 0x6f, 0x72, 0x6d, 0x61, 0x74)
-			o = msgp.AppendString(o, z.KeyStoreFormat)
+			o = pack.AppendString(o, z.KeyStoreFormat)
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "private_key_alias"
 			o = append(o, 0xb1, 0x70, 0x72, 0x69, 0x76, 0x61, 0x74, 0x65, 0x5f, 0x6b, 0x65, 0x79, 0x5f, 0x61, 0x6c, 0x69, 0x61, 0x73)
-			o = msgp.AppendString(o, z.PrivateKeyAlias)
+			o = pack.AppendString(o, z.PrivateKeyAlias)
 		}
 		if (zb0001Mask & 0x80) == 0 { // if not omitted
 			// string "server_name"
 			o = append(o, 0xab, 0x73, 0x65, 0x72, 0x76, 0x65, 0x72, 0x5f, 0x6e, 0x61, 0x6d, 0x65)
-			o = msgp.AppendString(o, z.ServerName)
+			o = pack.AppendString(o, z.ServerName)
 		}
 		// string "min_version"
 		o = append(o, 0xab, 0x6d, 0x69, 0x6e, 0x5f, 0x76, 0x65, 0x72, 0x73, 0x69, 0x6f, 0x6e)
-		o = msgp.AppendString(o, z.MinVersion)
+		o = pack.AppendString(o, z.MinVersion)
 		// string "max_version"
 		o = append(o, 0xab, 0x6d, 0x61, 0x78, 0x5f, 0x76, 0x65, 0x72, 0x73, 0x69, 0x6f, 0x6e)
-		o = msgp.AppendString(o, z.MaxVersion)
+		o = pack.AppendString(o, z.MaxVersion)
 		if (zb0001Mask & 0x400) == 0 { // if not omitted
 			// string "cipher_suites"
 			o = append(o, 0xad, 0x63, 0x69, 0x70, 0x68, 0x65, 0x72, 0x5f, 0x73, 0x75, 0x69, 0x74, 0x65, 0x73)
-			o = msgp.AppendArrayHeader(o, uint32(len(z.CipherSuites)))
+			o = pack.AppendArrayHeader(o, uint32(len(z.CipherSuites)))
 			for za0001 := range z.CipherSuites {
-				o = msgp.AppendString(o, z.CipherSuites[za0001])
+				o = pack.AppendString(o, z.CipherSuites[za0001])
 			}
 		}
 		if (zb0001Mask & 0x800) == 0 { // if not omitted
 			// string "trusted_common_names"
 			o = append(o, 0xb4, 0x74, 0x72, 0x75, 0x73, 0x74, 0x65, 0x64, 0x5f, 0x63, 0x6f, 0x6d, 0x6d, 0x6f, 0x6e, 0x5f, 0x6e, 0x61, 0x6d, 0x65, 0x73)
-			o = msgp.AppendArrayHeader(o, uint32(len(z.TrustedCommonNames)))
+			o = pack.AppendArrayHeader(o, uint32(len(z.TrustedCommonNames)))
 			for za0002 := range z.TrustedCommonNames {
-				o = msgp.AppendString(o, z.TrustedCommonNames[za0002])
+				o = pack.AppendString(o, z.TrustedCommonNames[za0002])
 			}
 		}
 	}
@@ -1724,84 +1598,71 @@ func (z *TLS) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "validate_certificate":
-			z.ValidateCertificate, bts, err = msgp.ReadBoolBytes(bts)
+			z.ValidateCertificate, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "ValidateCertificate")
 				return
 			}
 		case "validate_host":
-			z.ValidateHost, bts, err = msgp.ReadBoolBytes(bts)
+			z.ValidateHost, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "ValidateHost")
 				return
 			}
 		case "trust_store":
-			z.TrustStore, bts, err = readText(bts)
+			z.TrustStore, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "TrustStore")
 				return
 			}
 		case "key_store":
-			z.KeyStore, bts, err = readText(bts)
+			z.KeyStore, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "KeyStore")
 				return
 			}
 		case "trust_store_format":
-			z.TrustStoreFormat, bts, err = readText(bts)
+			z.TrustStoreFormat, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "TrustStoreFormat")
 				return
 			}
 		case "key_store_format":
-			z.KeyStoreFormat, bts, err = readText(bts)
+			z.KeyStoreFormat, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "KeyStoreFormat")
 				return
 			}
 		case "private_key_alias":
-			z.PrivateKeyAlias, bts, err = readText(bts)
+			z.PrivateKeyAlias, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "PrivateKeyAlias")
 				return
 			}
 		case "server_name":
-			z.ServerName, bts, err = readText(bts)
+			z.ServerName, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "ServerName")
 				return
 			}
 		case "min_version":
-			z.MinVersion, bts, err = readText(bts)
+			z.MinVersion, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "MinVersion")
 				return
 			}
 		case "max_version":
-			z.MaxVersion, bts, err = readText(bts)
+			z.MaxVersion, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "MaxVersion")
 				return
 			}
 		case "cipher_suites":
 			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0002, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "CipherSuites")
 				return
 			}
 			if cap(z.CipherSuites) >= int(zb0002) {
@@ -1810,17 +1671,15 @@ func (z *TLS) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				z.CipherSuites = make([]string, zb0002)
 			}
 			for za0001 := range z.CipherSuites {
-				z.CipherSuites[za0001], bts, err = readText(bts)
+				z.CipherSuites[za0001], bts, err = pack.ReadStringBytes(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "CipherSuites", za0001)
 					return
 				}
 			}
 		case "trusted_common_names":
 			var zb0003 uint32
-			zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0003, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "TrustedCommonNames")
 				return
 			}
 			if cap(z.TrustedCommonNames) >= int(zb0003) {
@@ -1829,16 +1688,14 @@ func (z *TLS) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				z.TrustedCommonNames = make([]string, zb0003)
 			}
 			for za0002 := range z.TrustedCommonNames {
-				z.TrustedCommonNames[za0002], bts, err = readText(bts)
+				z.TrustedCommonNames[za0002], bts, err = pack.ReadStringBytes(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "TrustedCommonNames", za0002)
 					return
 				}
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -1849,13 +1706,13 @@ func (z *TLS) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *TLS) Msgsize() (s int) {
-	s = 1 + 21 + msgp.BoolSize + 14 + msgp.BoolSize + 12 + msgp.StringPrefixSize + len(z.TrustStore) + 10 + msgp.StringPrefixSize + len(z.KeyStore) + 19 + msgp.StringPrefixSize + len(z.TrustStoreFormat) + 17 + msgp.StringPrefixSize + len(z.KeyStoreFormat) + 18 + msgp.StringPrefixSize + len(z.PrivateKeyAlias) + 12 + msgp.StringPrefixSize + len(z.ServerName) + 12 + msgp.StringPrefixSize + len(z.MinVersion) + 12 + msgp.StringPrefixSize + len(z.MaxVersion) + 14 + msgp.ArrayHeaderSize
+	s = 1 + 21 + pack.BoolSize + 14 + pack.BoolSize + 12 + pack.StringPrefixSize + len(z.TrustStore) + 10 + pack.StringPrefixSize + len(z.KeyStore) + 19 + pack.StringPrefixSize + len(z.TrustStoreFormat) + 17 + pack.StringPrefixSize + len(z.KeyStoreFormat) + 18 + pack.StringPrefixSize + len(z.PrivateKeyAlias) + 12 + pack.StringPrefixSize + len(z.ServerName) + 12 + pack.StringPrefixSize + len(z.MinVersion) + 12 + pack.StringPrefixSize + len(z.MaxVersion) + 14 + pack.ArrayHeaderSize
 	for za0001 := range z.CipherSuites {
-		s += msgp.StringPrefixSize + len(z.CipherSuites[za0001])
+		s += pack.StringPrefixSize + len(z.CipherSuites[za0001])
 	}
-	s += 21 + msgp.ArrayHeaderSize
+	s += 21 + pack.ArrayHeaderSize
 	for za0002 := range z.TrustedCommonNames {
-		s += msgp.StringPrefixSize + len(z.TrustedCommonNames[za0002])
+		s += pack.StringPrefixSize + len(z.TrustedCommonNames[za0002])
 	}
 	return
 }

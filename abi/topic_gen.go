@@ -3,19 +3,19 @@
 package abi
 
 import (
-	"github.com/tinylib/msgp/msgp"
+	"github.com/solconnect/solconnect/abi/internal/pack"
 )
 
 // MarshalMsg implements msgp.Marshaler
 func (z CheckNameRequest) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// map header, size 2
 	// string "kind"
 	o = append(o, 0x82, 0xa4, 0x6b, 0x69, 0x6e, 0x64)
-	o = msgp.AppendString(o, z.Kind)
+	o = pack.AppendString(o, z.Kind)
 	// string "name"
 	o = append(o, 0xa4, 0x6e, 0x61, 0x6d, 0x65)
-	o = msgp.AppendString(o, z.Name)
+	o = pack.AppendString(o, z.Name)
 	return
 }
 
@@ -24,35 +24,30 @@ func (z *CheckNameRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "kind":
-			z.Kind, bts, err = readText(bts)
+			z.Kind, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Kind")
 				return
 			}
 		case "name":
-			z.Name, bts, err = readText(bts)
+			z.Name, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Name")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -63,22 +58,22 @@ func (z *CheckNameRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z CheckNameRequest) Msgsize() (s int) {
-	s = 1 + 5 + msgp.StringPrefixSize + len(z.Kind) + 5 + msgp.StringPrefixSize + len(z.Name)
+	s = 1 + 5 + pack.StringPrefixSize + len(z.Kind) + 5 + pack.StringPrefixSize + len(z.Name)
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z *Enumeration) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// map header, size 2
 	// string "variable"
 	o = append(o, 0x82, 0xa8, 0x76, 0x61, 0x72, 0x69, 0x61, 0x62, 0x6c, 0x65)
-	o = msgp.AppendString(o, z.Variable)
+	o = pack.AppendString(o, z.Variable)
 	// string "values"
 	o = append(o, 0xa6, 0x76, 0x61, 0x6c, 0x75, 0x65, 0x73)
-	o = msgp.AppendArrayHeader(o, uint32(len(z.Values)))
+	o = pack.AppendArrayHeader(o, uint32(len(z.Values)))
 	for za0001 := range z.Values {
-		o = msgp.AppendString(o, z.Values[za0001])
+		o = pack.AppendString(o, z.Values[za0001])
 	}
 	return
 }
@@ -88,30 +83,26 @@ func (z *Enumeration) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "variable":
-			z.Variable, bts, err = readText(bts)
+			z.Variable, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Variable")
 				return
 			}
 		case "values":
 			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0002, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Values")
 				return
 			}
 			if cap(z.Values) >= int(zb0002) {
@@ -120,16 +111,14 @@ func (z *Enumeration) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				z.Values = make([]string, zb0002)
 			}
 			for za0001 := range z.Values {
-				z.Values[za0001], bts, err = readText(bts)
+				z.Values[za0001], bts, err = pack.ReadStringBytes(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Values", za0001)
 					return
 				}
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -140,16 +129,16 @@ func (z *Enumeration) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *Enumeration) Msgsize() (s int) {
-	s = 1 + 9 + msgp.StringPrefixSize + len(z.Variable) + 7 + msgp.ArrayHeaderSize
+	s = 1 + 9 + pack.StringPrefixSize + len(z.Variable) + 7 + pack.ArrayHeaderSize
 	for za0001 := range z.Values {
-		s += msgp.StringPrefixSize + len(z.Values[za0001])
+		s += pack.StringPrefixSize + len(z.Values[za0001])
 	}
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z *FillTopicRequest) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(3)
 	var zb0001Mask uint8 /* 3 bits */
@@ -169,15 +158,14 @@ func (z *FillTopicRequest) MarshalMsg(b []byte) (o []byte, err error) {
 	if zb0001Len != 0 {
 		// string "template"
 		o = append(o, 0xa8, 0x74, 0x65, 0x6d, 0x70, 0x6c, 0x61, 0x74, 0x65)
-		o = msgp.AppendString(o, z.Template)
+		o = pack.AppendString(o, z.Template)
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "variables"
 			o = append(o, 0xa9, 0x76, 0x61, 0x72, 0x69, 0x61, 0x62, 0x6c, 0x65, 0x73)
-			o = msgp.AppendArrayHeader(o, uint32(len(z.Variables)))
+			o = pack.AppendArrayHeader(o, uint32(len(z.Variables)))
 			for za0001 := range z.Variables {
 				o, err = z.Variables[za0001].MarshalMsg(o)
 				if err != nil {
-					err = msgp.WrapError(err, "Variables", za0001)
 					return
 				}
 			}
@@ -185,17 +173,17 @@ func (z *FillTopicRequest) MarshalMsg(b []byte) (o []byte, err error) {
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "enumerations"
 			o = append(o, 0xac, 0x65, 0x6e, 0x75, 0x6d, 0x65, 0x72, 0x61, 0x74, 0x69, 0x6f, 0x6e, 0x73)
-			o = msgp.AppendArrayHeader(o, uint32(len(z.Enumerations)))
+			o = pack.AppendArrayHeader(o, uint32(len(z.Enumerations)))
 			for za0002 := range z.Enumerations {
 				// map header, size 2
 				// string "variable"
 				o = append(o, 0x82, 0xa8, 0x76, 0x61, 0x72, 0x69, 0x61, 0x62, 0x6c, 0x65)
-				o = msgp.AppendString(o, z.Enumerations[za0002].Variable)
+				o = pack.AppendString(o, z.Enumerations[za0002].Variable)
 				// string "values"
 				o = append(o, 0xa6, 0x76, 0x61, 0x6c, 0x75, 0x65, 0x73)
-				o = msgp.AppendArrayHeader(o, uint32(len(z.Enumerations[za0002].Values)))
+				o = pack.AppendArrayHeader(o, uint32(len(z.Enumerations[za0002].Values)))
 				for za0003 := range z.Enumerations[za0002].Values {
-					o = msgp.AppendString(o, z.Enumerations[za0002].Values[za0003])
+					o = pack.AppendString(o, z.Enumerations[za0002].Values[za0003])
 				}
 			}
 		}
@@ -208,30 +196,26 @@ func (z *FillTopicRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "template":
-			z.Template, bts, err = readText(bts)
+			z.Template, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Template")
 				return
 			}
 		case "variables":
 			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0002, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Variables")
 				return
 			}
 			if cap(z.Variables) >= int(zb0002) {
@@ -242,15 +226,13 @@ func (z *FillTopicRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			for za0001 := range z.Variables {
 				bts, err = z.Variables[za0001].UnmarshalMsg(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Variables", za0001)
 					return
 				}
 			}
 		case "enumerations":
 			var zb0003 uint32
-			zb0003, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0003, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Enumerations")
 				return
 			}
 			if cap(z.Enumerations) >= int(zb0003) {
@@ -260,30 +242,26 @@ func (z *FillTopicRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			}
 			for za0002 := range z.Enumerations {
 				var zb0004 uint32
-				zb0004, bts, err = msgp.ReadMapHeaderBytes(bts)
+				zb0004, bts, err = pack.ReadMapHeaderBytes(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Enumerations", za0002)
 					return
 				}
 				for zb0004 > 0 {
 					zb0004--
-					field, bts, err = readKey(bts)
+					field, bts, err = pack.ReadMapKeyZC(bts)
 					if err != nil {
-						err = msgp.WrapError(err, "Enumerations", za0002)
 						return
 					}
-					switch msgp.UnsafeString(field) {
+					switch pack.UnsafeString(field) {
 					case "variable":
-						z.Enumerations[za0002].Variable, bts, err = readText(bts)
+						z.Enumerations[za0002].Variable, bts, err = pack.ReadStringBytes(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "Enumerations", za0002, "Variable")
 							return
 						}
 					case "values":
 						var zb0005 uint32
-						zb0005, bts, err = msgp.ReadArrayHeaderBytes(bts)
+						zb0005, bts, err = pack.ReadArrayHeaderBytes(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "Enumerations", za0002, "Values")
 							return
 						}
 						if cap(z.Enumerations[za0002].Values) >= int(zb0005) {
@@ -292,25 +270,22 @@ func (z *FillTopicRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 							z.Enumerations[za0002].Values = make([]string, zb0005)
 						}
 						for za0003 := range z.Enumerations[za0002].Values {
-							z.Enumerations[za0002].Values[za0003], bts, err = readText(bts)
+							z.Enumerations[za0002].Values[za0003], bts, err = pack.ReadStringBytes(bts)
 							if err != nil {
-								err = msgp.WrapError(err, "Enumerations", za0002, "Values", za0003)
 								return
 							}
 						}
 					default:
-						bts, err = msgp.Skip(bts)
+						bts, err = pack.Skip(bts)
 						if err != nil {
-							err = msgp.WrapError(err, "Enumerations", za0002)
 							return
 						}
 					}
 				}
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -321,15 +296,15 @@ func (z *FillTopicRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *FillTopicRequest) Msgsize() (s int) {
-	s = 1 + 9 + msgp.StringPrefixSize + len(z.Template) + 10 + msgp.ArrayHeaderSize
+	s = 1 + 9 + pack.StringPrefixSize + len(z.Template) + 10 + pack.ArrayHeaderSize
 	for za0001 := range z.Variables {
 		s += z.Variables[za0001].Msgsize()
 	}
-	s += 13 + msgp.ArrayHeaderSize
+	s += 13 + pack.ArrayHeaderSize
 	for za0002 := range z.Enumerations {
-		s += 1 + 9 + msgp.StringPrefixSize + len(z.Enumerations[za0002].Variable) + 7 + msgp.ArrayHeaderSize
+		s += 1 + 9 + pack.StringPrefixSize + len(z.Enumerations[za0002].Variable) + 7 + pack.ArrayHeaderSize
 		for za0003 := range z.Enumerations[za0002].Values {
-			s += msgp.StringPrefixSize + len(z.Enumerations[za0002].Values[za0003])
+			s += pack.StringPrefixSize + len(z.Enumerations[za0002].Values[za0003])
 		}
 	}
 	return
@@ -337,11 +312,11 @@ func (z *FillTopicRequest) Msgsize() (s int) {
 
 // MarshalMsg implements msgp.Marshaler
 func (z FilledTopic) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// map header, size 1
 	// string "topic"
 	o = append(o, 0x81, 0xa5, 0x74, 0x6f, 0x70, 0x69, 0x63)
-	o = msgp.AppendString(o, z.Topic)
+	o = pack.AppendString(o, z.Topic)
 	return
 }
 
@@ -350,29 +325,25 @@ func (z *FilledTopic) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "topic":
-			z.Topic, bts, err = readText(bts)
+			z.Topic, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Topic")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -383,20 +354,20 @@ func (z *FilledTopic) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z FilledTopic) Msgsize() (s int) {
-	s = 1 + 6 + msgp.StringPrefixSize + len(z.Topic)
+	s = 1 + 6 + pack.StringPrefixSize + len(z.Topic)
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z MatchTopicRequest) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// map header, size 2
 	// string "subscription"
 	o = append(o, 0x82, 0xac, 0x73, 0x75, 0x62, 0x73, 0x63, 0x72, 0x69, 0x70, 0x74, 0x69, 0x6f, 0x6e)
-	o = msgp.AppendString(o, z.Subscription)
+	o = pack.AppendString(o, z.Subscription)
 	// string "topic"
 	o = append(o, 0xa5, 0x74, 0x6f, 0x70, 0x69, 0x63)
-	o = msgp.AppendString(o, z.Topic)
+	o = pack.AppendString(o, z.Topic)
 	return
 }
 
@@ -405,35 +376,30 @@ func (z *MatchTopicRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "subscription":
-			z.Subscription, bts, err = readText(bts)
+			z.Subscription, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Subscription")
 				return
 			}
 		case "topic":
-			z.Topic, bts, err = readText(bts)
+			z.Topic, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Topic")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -444,13 +410,13 @@ func (z *MatchTopicRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z MatchTopicRequest) Msgsize() (s int) {
-	s = 1 + 13 + msgp.StringPrefixSize + len(z.Subscription) + 6 + msgp.StringPrefixSize + len(z.Topic)
+	s = 1 + 13 + pack.StringPrefixSize + len(z.Subscription) + 6 + pack.StringPrefixSize + len(z.Topic)
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z *NameCheck) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// check for omitted fields
 	zb0001Len := uint32(3)
 	var zb0001Mask uint8 /* 3 bits */
@@ -470,18 +436,18 @@ func (z *NameCheck) MarshalMsg(b []byte) (o []byte, err error) {
 	if zb0001Len != 0 {
 		// string "valid"
 		o = append(o, 0xa5, 0x76, 0x61, 0x6c, 0x69, 0x64)
-		o = msgp.AppendBool(o, z.Valid)
+		o = pack.AppendBool(o, z.Valid)
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "problem"
 			o = append(o, 0xa7, 0x70, 0x72, 0x6f, 0x62, 0x6c, 0x65, 0x6d)
-			o = msgp.AppendString(o, z.Problem)
+			o = pack.AppendString(o, z.Problem)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "cautions"
 			o = append(o, 0xa8, 0x63, 0x61, 0x75, 0x74, 0x69, 0x6f, 0x6e, 0x73)
-			o = msgp.AppendArrayHeader(o, uint32(len(z.Cautions)))
+			o = pack.AppendArrayHeader(o, uint32(len(z.Cautions)))
 			for za0001 := range z.Cautions {
-				o = msgp.AppendString(o, z.Cautions[za0001])
+				o = pack.AppendString(o, z.Cautions[za0001])
 			}
 		}
 	}
@@ -493,36 +459,31 @@ func (z *NameCheck) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "valid":
-			z.Valid, bts, err = msgp.ReadBoolBytes(bts)
+			z.Valid, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Valid")
 				return
 			}
 		case "problem":
-			z.Problem, bts, err = readText(bts)
+			z.Problem, bts, err = pack.ReadStringBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Problem")
 				return
 			}
 		case "cautions":
 			var zb0002 uint32
-			zb0002, bts, err = msgp.ReadArrayHeaderBytes(bts)
+			zb0002, bts, err = pack.ReadArrayHeaderBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Cautions")
 				return
 			}
 			if cap(z.Cautions) >= int(zb0002) {
@@ -531,16 +492,14 @@ func (z *NameCheck) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				z.Cautions = make([]string, zb0002)
 			}
 			for za0001 := range z.Cautions {
-				z.Cautions[za0001], bts, err = readText(bts)
+				z.Cautions[za0001], bts, err = pack.ReadStringBytes(bts)
 				if err != nil {
-					err = msgp.WrapError(err, "Cautions", za0001)
 					return
 				}
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -551,20 +510,20 @@ func (z *NameCheck) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *NameCheck) Msgsize() (s int) {
-	s = 1 + 6 + msgp.BoolSize + 8 + msgp.StringPrefixSize + len(z.Problem) + 9 + msgp.ArrayHeaderSize
+	s = 1 + 6 + pack.BoolSize + 8 + pack.StringPrefixSize + len(z.Problem) + 9 + pack.ArrayHeaderSize
 	for za0001 := range z.Cautions {
-		s += msgp.StringPrefixSize + len(z.Cautions[za0001])
+		s += pack.StringPrefixSize + len(z.Cautions[za0001])
 	}
 	return
 }
 
 // MarshalMsg implements msgp.Marshaler
 func (z TopicMatch) MarshalMsg(b []byte) (o []byte, err error) {
-	o = msgp.Require(b, z.Msgsize())
+	o = b
 	// map header, size 1
 	// string "matches"
 	o = append(o, 0x81, 0xa7, 0x6d, 0x61, 0x74, 0x63, 0x68, 0x65, 0x73)
-	o = msgp.AppendBool(o, z.Matches)
+	o = pack.AppendBool(o, z.Matches)
 	return
 }
 
@@ -573,29 +532,25 @@ func (z *TopicMatch) UnmarshalMsg(bts []byte) (o []byte, err error) {
 	var field []byte
 	_ = field
 	var zb0001 uint32
-	zb0001, bts, err = msgp.ReadMapHeaderBytes(bts)
+	zb0001, bts, err = pack.ReadMapHeaderBytes(bts)
 	if err != nil {
-		err = msgp.WrapError(err)
 		return
 	}
 	for zb0001 > 0 {
 		zb0001--
-		field, bts, err = readKey(bts)
+		field, bts, err = pack.ReadMapKeyZC(bts)
 		if err != nil {
-			err = msgp.WrapError(err)
 			return
 		}
-		switch msgp.UnsafeString(field) {
+		switch pack.UnsafeString(field) {
 		case "matches":
-			z.Matches, bts, err = msgp.ReadBoolBytes(bts)
+			z.Matches, bts, err = pack.ReadBoolBytes(bts)
 			if err != nil {
-				err = msgp.WrapError(err, "Matches")
 				return
 			}
 		default:
-			bts, err = msgp.Skip(bts)
+			bts, err = pack.Skip(bts)
 			if err != nil {
-				err = msgp.WrapError(err)
 				return
 			}
 		}
@@ -606,6 +561,6 @@ func (z *TopicMatch) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z TopicMatch) Msgsize() (s int) {
-	s = 1 + 8 + msgp.BoolSize
+	s = 1 + 8 + pack.BoolSize
 	return
 }

@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/tinylib/msgp/msgp"
-
 	"github.com/solconnect/solconnect/abi"
 )
 
@@ -22,46 +20,35 @@ func Dispatch(out, request []byte) (reply []byte) {
 			reply = appendError(out, &abi.Error{Code: abi.CodeInternal, Message: fmt.Sprintf("the core failed with a %T; please report it", p)})
 		}
 	}()
-	if err := abi.Check(request); err != nil {
-		return appendError(out, err)
-	}
-	op, args, err := open(request)
-	if err != nil {
-		return appendError(out, &abi.Error{Code: abi.CodeMalformed, Message: `a request is a map with "op" and "args": ` + err.Error()})
-	}
-	reply, err = run(op, args, append(out, "\x81\xa6result"...))
-	if err != nil {
-		refusal, ok := errors.AsType[*abi.Error](err)
-		if !ok {
-			refusal = &abi.Error{Code: abi.CodeInvalidArgument, Message: op + ": " + err.Error()}
-		}
+	op, args, refusal := abi.Open(request)
+	if refusal != nil {
 		return appendError(out, refusal)
+	}
+	reply, err := run(op, args, append(out, "\x81\xa6result"...))
+	if err != nil {
+		return appendError(out, refusalOf(err, op, args))
 	}
 	return reply
 }
 
-// open finds the operation and where its arguments start.
-func open(b []byte) (op string, args []byte, err error) {
-	fields, b, err := msgp.ReadMapHeaderBytes(b)
-	args = []byte{0x80}
-	for ; err == nil && fields > 0; fields-- {
-		var key []byte
-		if key, b, err = msgp.ReadMapKeyZC(b); err != nil {
-			break
-		}
-		if string(key) == "op" {
-			key, b, err = msgp.ReadStringZC(b)
-			op = msgp.UnsafeString(key)
-			continue
-		}
-		if string(key) == "args" && !msgp.IsNil(b) {
-			args = b
-		}
-		if fields > 1 {
-			b, err = msgp.Skip(b)
+// decodeError is what the decoders of package abi return.
+type decodeError interface {
+	error
+	Path(decoded []byte) string
+}
+
+func refusalOf(err error, op string, args []byte) *abi.Error {
+	if refusal, ok := errors.AsType[*abi.Error](err); ok {
+		return refusal
+	}
+	refusal := &abi.Error{Code: abi.CodeInvalidArgument}
+	if wrong, ok := errors.AsType[decodeError](err); ok {
+		if refusal.Field = wrong.Path(args); refusal.Field != "" {
+			op += ": " + refusal.Field
 		}
 	}
-	return op, args, err
+	refusal.Message = op + ": " + err.Error()
+	return refusal
 }
 
 func appendError(out []byte, e *abi.Error) []byte {
@@ -72,10 +59,10 @@ func appendError(out []byte, e *abi.Error) []byte {
 // apply decodes args, calls op and appends its result to out.
 func apply[A, R any, PA interface {
 	*A
-	msgp.Unmarshaler
+	UnmarshalMsg([]byte) ([]byte, error)
 }, PR interface {
 	*R
-	msgp.Marshaler
+	MarshalMsg([]byte) ([]byte, error)
 }](op func(PA) (R, error), args, out []byte) ([]byte, error) {
 	var a A
 	if _, err := PA(&a).UnmarshalMsg(args); err != nil {

@@ -1,7 +1,7 @@
 package message
 
 import (
-	"github.com/tinylib/msgp/msgp"
+	"encoding/binary"
 
 	"github.com/solconnect/solconnect/abi"
 )
@@ -21,7 +21,7 @@ type scratch struct {
 
 // StreamToAMQP appends the result of ToAMQP to out.
 func StreamToAMQP(args, out []byte) (reply []byte, ok bool) {
-	c, room := cursor{data: msgp.UnsafeString(args)}, new(scratch)
+	c, room := cursor{data: view(args)}, new(scratch)
 	var in abi.ToAMQPRequest
 	count := c.toAMQPRequest(&in, &room.mapping)
 	s, known := startSending(&in)
@@ -48,12 +48,13 @@ func StreamToAMQP(args, out []byte) (reply []byte, ok bool) {
 			w.generatedID(in.IDPrefix, in.FirstID+int64(i))
 		}
 	}
-	return appendList(appendList(w.out, len(out), "failures", failures), len(out), "warnings", s.warnings), true
+	reply = appendList(w.out, len(out), "\xa8failures", failures, (*abi.Failure).MarshalMsg)
+	return appendList(reply, len(out), "\xa8warnings", s.warnings, (*abi.Diagnostic).MarshalMsg), true
 }
 
 // StreamFromAMQP appends the result of FromAMQP to out.
 func StreamFromAMQP(args, out []byte) (reply []byte, ok bool) {
-	c, room := cursor{data: msgp.UnsafeString(args)}, new(scratch)
+	c, room := cursor{data: view(args)}, new(scratch)
 	var in abi.FromAMQPRequest
 	count := c.fromAMQPRequest(&in, &room.mapping)
 	r := receiving{source: in.Source, prefixes: prefixesOf(in.Mapping)}
@@ -70,7 +71,7 @@ func StreamFromAMQP(args, out []byte) (reply []byte, ok bool) {
 		w.begin()
 		w.message(&m, encoded)
 	}
-	return appendList(w.out, len(out), "warnings", r.warnings), !c.failed
+	return appendList(w.out, len(out), "\xa8warnings", r.warnings, (*abi.Diagnostic).MarshalMsg), !c.failed
 }
 
 // beginResult starts a map whose first entry is a list of messages.
@@ -78,18 +79,16 @@ func beginResult(out []byte, messages int) []byte {
 	return append(out, 0x81, 0xa8, 'm', 'e', 's', 's', 'a', 'g', 'e', 's', 0xdc, byte(messages>>8), byte(messages))
 }
 
-// appendList adds an entry to the map that starts at out[mapAt], unless the list is empty.
-func appendList[T any, P interface {
-	*T
-	msgp.Marshaler
-}](out []byte, mapAt int, key string, list []T) []byte {
+// appendList adds an entry to the map that starts at out[mapAt], unless the list is
+// empty. The key comes with its msgpack header.
+func appendList[T any](out []byte, mapAt int, key string, list []T, encode func(*T, []byte) ([]byte, error)) []byte {
 	if len(list) == 0 {
 		return out
 	}
 	out[mapAt]++
-	out = msgp.AppendArrayHeader(msgp.AppendString(out, key), uint32(len(list)))
+	out = binary.BigEndian.AppendUint32(append(append(out, key...), 0xdd), uint32(len(list)))
 	for i := range list {
-		out, _ = P(&list[i]).MarshalMsg(out) // appending cannot fail
+		out, _ = encode(&list[i], out) // appending cannot fail
 	}
 	return out
 }

@@ -1,7 +1,8 @@
 package message
 
 import (
-	"github.com/tinylib/msgp/msgp"
+	"encoding/binary"
+	"unsafe"
 
 	"github.com/solconnect/solconnect/abi"
 )
@@ -14,6 +15,9 @@ type cursor struct {
 	at     int
 	failed bool
 }
+
+// view returns b as a string without copying it.
+func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 func (c *cursor) giveUp() { c.failed, c.data, c.at = true, "\xc1", 0 }
 
@@ -170,7 +174,7 @@ func (w *mapWriter) text(key, value string) {
 
 func (w *mapWriter) anyText(key, value string) {
 	if len(value) > 0xff {
-		w.out = msgp.AppendString(w.key(key), value)
+		w.out = append(binary.BigEndian.AppendUint32(append(w.key(key), 0xdb), uint32(len(value))), value...)
 		return
 	}
 	w.out = append(append(w.key(key), 0xd9, byte(len(value))), value...)
@@ -183,7 +187,7 @@ func (w *mapWriter) integer(key string, value int64) {
 }
 
 func (w *mapWriter) anyInteger(key string, value int64) {
-	w.out = msgp.AppendInt64(w.key(key), value)
+	w.out = binary.BigEndian.AppendUint64(append(w.key(key), 0xd3), uint64(value))
 }
 
 // encoded writes a value that is msgpack already.

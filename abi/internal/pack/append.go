@@ -1,0 +1,99 @@
+// Package pack reads and writes the msgpack values that the ABI uses.
+//
+// The code that tinylib/msgp generates in package abi calls it in place of
+// msgp's own runtime, so the names here are the ones that generator writes.
+// That runtime copies every string, refuses whole floats as integers, and would
+// link encoding/json into the module.
+package pack
+
+import (
+	"encoding/binary"
+	"math"
+)
+
+// The most bytes that a value, or the header of one, can take.
+const (
+	NilSize          = 1
+	BoolSize         = 1
+	IntSize          = 9
+	Int64Size        = 9
+	StringPrefixSize = 5
+	BytesPrefixSize  = 5
+	ArrayHeaderSize  = 5
+	MapHeaderSize    = 5
+)
+
+// AppendNil appends nil.
+func AppendNil(b []byte) []byte { return append(b, 0xc0) }
+
+// AppendBool appends true or false.
+func AppendBool(b []byte, v bool) []byte {
+	if v {
+		return append(b, 0xc3)
+	}
+	return append(b, 0xc2)
+}
+
+// AppendInt is AppendInt64 for an int.
+func AppendInt(b []byte, n int) []byte { return AppendInt64(b, int64(n)) }
+
+// AppendInt64 appends n in the shortest signed form.
+func AppendInt64(b []byte, n int64) []byte {
+	switch {
+	case -32 <= n && n <= math.MaxInt8:
+		return append(b, byte(n))
+	case n == int64(int8(n)):
+		return append(b, 0xd0, byte(n))
+	case n == int64(int16(n)):
+		return append(b, 0xd1, byte(n>>8), byte(n))
+	case n == int64(int32(n)):
+		return binary.BigEndian.AppendUint32(append(b, 0xd2), uint32(n))
+	}
+	return binary.BigEndian.AppendUint64(append(b, 0xd3), uint64(n))
+}
+
+// AppendString appends s as a str.
+func AppendString(b []byte, s string) []byte {
+	switch n := len(s); {
+	case n < 32:
+		b = append(b, 0xa0|byte(n))
+	case n <= math.MaxUint8:
+		b = append(b, 0xd9, byte(n))
+	default:
+		b = appendLength(b, 0xda, uint32(n))
+	}
+	return append(b, s...)
+}
+
+// AppendBytes appends v as a bin.
+func AppendBytes(b, v []byte) []byte {
+	if len(v) <= math.MaxUint8 {
+		return append(append(b, 0xc4, byte(len(v))), v...)
+	}
+	return append(appendLength(b, 0xc5, uint32(len(v))), v...)
+}
+
+// AppendArrayHeader starts a list of n values.
+func AppendArrayHeader(b []byte, n uint32) []byte {
+	if n < 16 {
+		return append(b, 0x90|byte(n))
+	}
+	return appendLength(b, 0xdc, n)
+}
+
+// AppendMapHeader starts a map of n entries.
+func AppendMapHeader(b []byte, n uint32) []byte {
+	if n < 16 {
+		return append(b, 0x80|byte(n))
+	}
+	return appendLength(b, 0xde, n)
+}
+
+// appendLength takes the lead byte of a type's 16-bit form. That of its 32-bit
+// form is always the next.
+func appendLength(b []byte, lead16 byte, n uint32) []byte {
+	if n <= math.MaxUint16 {
+		return append(b, lead16, byte(n>>8), byte(n))
+	}
+	return binary.BigEndian.AppendUint32(append(b, lead16+1), n)
+}
