@@ -2,21 +2,13 @@ package rest
 
 import (
 	"bufio"
-	"bytes"
-	"context"
 	"crypto/tls"
-	"errors"
 	"fmt"
-	"io"
-	"math"
 	"net"
-	"net/http"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/solconnect/solconnect/abi"
-	"github.com/solconnect/solconnect/host/internal/clock"
 	"github.com/solconnect/solconnect/host/internal/probe"
 )
 
@@ -76,120 +68,11 @@ func newConn(socket net.Conn, address string, login []abi.Pair) (*conn, error) {
 // before the first response, so bytes beneath TLS are its goodbye.
 func (c *conn) reusable() bool { return !c.spent && c.reader.Buffered() == 0 && c.probe.Silent() }
 
-// source bounds what is read for a response's head, and can keep a copy.
-type source struct {
-	socket net.Conn
-	left   int
-	copy   *bytes.Buffer
-}
-
-var errLongHead = fmt.Errorf("the response's headers are over the limit of %d KiB", abi.MaxRESTHeadBytes>>10)
-
-func (s *source) Read(p []byte) (int, error) {
-	if s.left == 0 {
-		return 0, errLongHead
-	}
-	n, err := s.socket.Read(p[:min(len(p), s.left)])
-	s.left -= n
-	if s.copy != nil {
-		s.copy.Write(p[:n])
-	}
-	return n, err
-}
-
 func appendHeaders(b []byte, headers []abi.Pair) []byte {
 	for _, h := range headers {
 		b = append(append(append(append(b, h.Name...), ": "...), h.Value...), "\r\n"...)
 	}
 	return b
-}
-
-// answer is what came of one request.
-type answer struct {
-	// event is one of abi's, and cause is set unless that is RESTResponded.
-	event string
-	cause error
-
-	status int
-	// headers has those of a reply, or else only the broker's warnings.
-	headers []abi.Pair
-	body    []byte
-	// login is what the request was sent with.
-	login []abi.Pair
-}
-
-// watchdog breaks off an exchange that makes no progress.
-type watchdog struct {
-	clock clock.Clock
-	bite  func()
-	stop  func() bool
-	fired bool
-}
-
-// allow gives the next step d, or no limit if d is 0.
-func (w *watchdog) allow(d time.Duration) {
-	if w.stop != nil && !w.stop() {
-		w.fired = true
-	}
-	if w.stop = nil; d > 0 && !w.fired {
-		w.stop = w.clock.AfterFunc(d, w.bite)
-	}
-}
-
-// exchange posts one document. It never sends anything twice.
-func (c *conn) exchange(ctx context.Context, client *Client, d *Document) answer {
-	stop := context.AfterFunc(ctx, func() {
-		if grace := client.Grace(context.Cause(ctx)); grace > 0 {
-			client.Clock.AfterFunc(grace, c.interrupt) // the connection is spent, so it can do no harm later
-		} else {
-			c.interrupt()
-		}
-	})
-	timeout := clock.Millis(client.Settings.AckTimeoutMs)
-	dog := watchdog{clock: client.Clock, bite: c.interrupt}
-
-	dog.allow(timeout)
-	unsent := c.write(d, func() { dog.allow(timeout) })
-	switch {
-	case unsent != nil:
-		dog.allow(0)
-		_ = c.socket.SetReadDeadline(time.Now().Add(earlyAnswerWait))
-	case d.ReplyWaitMs < 0:
-		dog.allow(0)
-	case d.ReplyWaitMs > 0:
-		dog.allow(timeout + clock.Millis(d.ReplyWaitMs))
-	}
-	a := c.read(d.ReplyWaitMs != 0)
-	dog.allow(0)
-	cancelled := !stop()
-	c.spent = c.spent || cancelled || dog.fired || unsent != nil || a.cause != nil
-
-	switch {
-	case a.cause == nil && (unsent == nil || a.status >= http.StatusMultipleChoices):
-		a.event, c.answered = abi.RESTResponded, true
-		return a
-	case !c.answered && refusesCertificate(a.cause):
-		return answer{event: abi.RESTFatal, cause: fmt.Errorf("the broker refused the TLS handshake: %w; check the client certificate in SSL_KEY_STORE", a.cause)}
-	case unsent != nil:
-		a = answer{event: abi.RESTUnsent, cause: fmt.Errorf("the connection failed before the whole request had left: %w", unsent)}
-	case dog.fired:
-		a.event = abi.RESTTimedOut
-	default:
-		a.event, a.cause = abi.RESTLost, fmt.Errorf("no usable response came: %w", a.cause)
-	}
-	if cancelled {
-		a.cause = context.Cause(ctx)
-	} else if dog.fired {
-		a.cause = fmt.Errorf("%w (ACK_TIMEOUT_MS is %d)", client.ErrSilent, client.Settings.AckTimeoutMs)
-	}
-	return a
-}
-
-// refusesCertificate recognises the alert that in TLS 1.3 follows a handshake
-// which the client took for complete. The server has then read no request.
-func refusesCertificate(err error) bool {
-	alert, ok := errors.AsType[*net.OpError](err)
-	return ok && alert.Op == "remote error" && strings.Contains(alert.Err.Error(), "certificate")
 }
 
 func (c *conn) write(d *Document, progress func()) error {
@@ -210,60 +93,4 @@ func (c *conn) write(d *Document, progress func()) error {
 		rest = rest[n:]
 	}
 	return err
-}
-
-func (c *conn) read(reply bool) (a answer) {
-	var raw *bytes.Buffer
-	if reply {
-		raw = new(bytes.Buffer)
-	}
-	c.source.left, c.source.copy = abi.MaxRESTHeadBytes, raw
-	response, err := http.ReadResponse(c.reader, nil)
-	for err == nil && response.StatusCode < http.StatusOK {
-		response, err = http.ReadResponse(c.reader, nil)
-	}
-	if err != nil {
-		if c.source.left == 0 {
-			err = errLongHead
-		}
-		return answer{cause: err}
-	}
-	c.source.left, c.source.copy = math.MaxInt, nil
-	a.status, c.spent = response.StatusCode, response.Close
-
-	limit := int64(abi.MaxRESTErrorBytes)
-	if reply = reply && a.status == http.StatusOK; reply {
-		a.headers, limit = asSent(response.Header, raw.String()), abi.MaxBodyBytes
-	} else {
-		for _, warning := range response.Header["Solace-Warning"] {
-			a.headers = append(a.headers, abi.Pair{Name: "Solace-Warning", Value: warning})
-		}
-	}
-	if response.ContentLength == 0 {
-		return a
-	}
-	if !reply || response.ContentLength <= limit {
-		a.body, err = io.ReadAll(io.LimitReader(response.Body, limit+1))
-	}
-	if max(int64(len(a.body)), response.ContentLength) > limit {
-		err = errors.New("the reply is over the limit of 64 MiB")
-	}
-	// Only a reply needs its body whole: otherwise the status has said enough.
-	if c.spent = c.spent || err != nil; reply {
-		a.cause = err
-	}
-	return a
-}
-
-// asSent lists header with the names as they are spelled in raw, its source.
-func asSent(header http.Header, raw string) []abi.Pair {
-	var pairs []abi.Pair
-	for line := range strings.Lines(raw) {
-		name, _, _ := strings.Cut(line, ":")
-		if key := http.CanonicalHeaderKey(name); len(header[key]) > 0 {
-			pairs = append(pairs, abi.Pair{Name: name, Value: header[key][0]})
-			header[key] = header[key][1:]
-		}
-	}
-	return pairs
 }
