@@ -5,7 +5,6 @@ import (
 	"math"
 	"reflect"
 	"strings"
-	"strings"
 	"testing"
 	"time"
 
