@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/solconnect/solconnect/abi"
 	"github.com/solconnect/solconnect/host/internal/amqpconn"
@@ -24,6 +25,8 @@ type Connection struct {
 	rest   *rest.Client
 	// plans remembers the core's plan for each kind of Send that has only one.
 	plans sync.Map
+	// stencil is from the latest document that the core mapped for AMQP.
+	stencil atomic.Pointer[stencil]
 	// requestKey is the key of this Connection's own session for requests.
 	requestKey string
 }

@@ -261,7 +261,10 @@ func TestARunningListenerOutlastsRefusedLoginsAndADeletedQueueAndSaysWhyItIsDown
 	r := newRig(t, devbroker.Config{})
 	l := r.listen(r.connect("client_channel", `{"reconnectRetries": 0}`), onQ, nil)
 	down := func(why string) func() bool {
-		return func() bool { s := l.stats(); return s.State == host.ListenerReconnecting && strings.Contains(s.LastError, why) }
+		return func() bool {
+			s := l.stats()
+			return s.State == host.ListenerReconnecting && strings.Contains(s.LastError, why)
+		}
 	}
 	r.broker.RefuseLogins(true)
 	r.broker.DropConnections()

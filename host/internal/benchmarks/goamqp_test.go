@@ -41,7 +41,7 @@ func newByHand(b *testing.B, to *broker, l load) *byHand {
 
 // message has what ours has: a persistent one is durable, and has an ID.
 func (h *byHand) message(i int) *amqp.Message {
-	m := &amqp.Message{Data: [][]byte{h.body}, ApplicationProperties: properties, Properties: &amqp.MessageProperties{}}
+	m := &amqp.Message{Data: [][]byte{h.body}, ApplicationProperties: h.properties(i), Properties: &amqp.MessageProperties{}}
 	if h.window > 0 {
 		m.Header, m.Properties.MessageID = &amqp.MessageHeader{Durable: true, Priority: 4}, "0123456789ABCDEFGHIJ-"+strconv.Itoa(i)
 	}

@@ -9,9 +9,6 @@ import (
 	"time"
 )
 
-// properties go on every message.
-var properties = map[string]any{"region": "emea", "attempt": int64(3), "urgent": true}
-
 // load is a way of publishing.
 type load struct {
 	// window is zero for Direct.
@@ -20,6 +17,8 @@ type load struct {
 	topics int
 	// singly means that each sender waits for one message before it has the next.
 	singly bool
+	// varied gives each message other properties than the one before.
+	varied bool
 }
 
 func (l load) String() string {
@@ -34,7 +33,25 @@ func (l load) String() string {
 	if l.singly {
 		name += ",singly"
 	}
+	if l.varied {
+		name += ",varied"
+	}
 	return name
+}
+
+var propertySets = func() (sets [1024]map[string]any) {
+	for i := range sets {
+		sets[i] = map[string]any{"region": "emea", "order": int64(1000 + i), "urgent": true}
+	}
+	return sets
+}()
+
+// properties are those of the message with the number i.
+func (l load) properties(i int) map[string]any {
+	if !l.varied {
+		i = 0
+	}
+	return propertySets[i%len(propertySets)]
 }
 
 // batch is the size of one of our Sends. The limits are those of `solconnect send`

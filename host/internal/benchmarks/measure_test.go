@@ -121,9 +121,10 @@ func cell(value float64) string {
 	return fmt.Sprintf("%.0f", value)
 }
 
-// ratio prints a over b beside its aim, unless a filter left either unmeasured.
-func ratio(what string, a, b float64, aim string) {
-	if a > 0 && b > 0 {
-		fmt.Printf("| %s | %.2f | %s |\n", what, a/b, aim)
+// ratio is a over b, unless a filter left either unmeasured.
+func ratio(a, b float64) string {
+	if a == 0 || b == 0 {
+		return ""
 	}
+	return fmt.Sprintf("%.2f", a/b)
 }

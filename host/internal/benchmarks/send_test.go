@@ -25,9 +25,9 @@ var (
 	crowd      = load{window: 255, size: 256, senders: 64, singly: true}
 
 	loads = []load{
-		persistent,
-		{window: 5, size: 256, senders: 1},
-		direct,
+		persistent, varied(persistent),
+		{window: 5, size: 256, senders: 1}, {window: 5, size: 256, senders: 1, varied: true},
+		direct, varied(direct),
 		{window: 255, size: 4 << 10, senders: 1},
 		{window: 5, size: 4 << 10, senders: 1},
 		{size: 4 << 10, senders: 1},
@@ -37,11 +37,16 @@ var (
 		{window: 255, size: 256, senders: 1, topics: 1},
 		{window: 255, size: 256, senders: 1, topics: 10_000},
 		{size: 256, senders: 1, topics: 10_000},
-		alone,
+		alone, varied(alone),
 		{window: 255, size: 256, senders: 8, singly: true},
-		crowd,
+		crowd, varied(crowd),
 	}
 )
+
+func varied(l load) load {
+	l.varied = true
+	return l
+}
 
 func BenchmarkSend(b *testing.B) {
 	sender := buildProton(b)
@@ -52,25 +57,41 @@ func BenchmarkSend(b *testing.B) {
 				got[l] = compare(b, to.name+": "+l.String(), l.senders*l.batch(), senders(b, to, l, sender))
 			})
 		}
-		fmt.Printf("\n| %s, wasm engine, 256 bytes | Ratio | Aim |\n|---|--:|---|\n", to.name)
-		ours := got[persistent][wasm].perSecond
-		ratio("Persistent, over pipelined go-amqp", ours, got[persistent][pipelined].perSecond, "1.15 or more")
-		ratio("Persistent, over a loop of go-amqp's Send", ours, got[persistent][looped].perSecond, "3.5 or more")
-		ratio("Direct, over go-amqp", got[direct][wasm].perSecond, got[direct][looped].perSecond, "1.3 or more")
-		ratio("Persistent, over the native engine", ours, got[persistent][native].perSecond, "0.85 or more")
-		ratio("Direct, over the native engine", got[direct][wasm].perSecond, got[direct][native].perSecond, "0.85 or more")
-		ratio("64 senders of single documents, over one of batches", got[crowd][wasm].perSecond, ours, "0.6 or more")
-		ratio("Single documents, shared over unshared", got[alone][wasm].perSecond, got[alone][unshared].perSecond, "5 or more")
-		ratio("A lone Send's p50 latency, over go-amqp's", got[alone][wasm].p50Micros, got[alone][looped].p50Micros, "1.3 or less")
-		ratio("Persistent, over Proton C", ours, got[persistent][protonC].perSecond, "")
-		fmt.Println()
+		printRatios(to, got)
 	})
+}
+
+func printRatios(to *broker, got map[load]map[string]sample) {
+	rate := func(s sample) float64 { return s.perSecond }
+	fmt.Printf("\n| %s, wasm engine, 256 bytes | Same properties | Varied | Aim |\n|---|--:|--:|---|\n", to.name)
+	for _, r := range []struct {
+		what, aim    string
+		ours, theirs load
+		other        string
+		figure       func(sample) float64
+	}{
+		{"Persistent, over pipelined go-amqp", "1.15 or more", persistent, persistent, pipelined, rate},
+		{"Persistent, over a loop of go-amqp's Send", "3.5 or more", persistent, persistent, looped, rate},
+		{"Direct, over go-amqp", "1.3 or more", direct, direct, looped, rate},
+		{"Persistent, over the native engine", "0.85 or more", persistent, persistent, native, rate},
+		{"Direct, over the native engine", "0.85 or more", direct, direct, native, rate},
+		{"64 senders of single documents, over one of batches", "0.6 or more", crowd, persistent, wasm, rate},
+		{"64 senders of single documents, over go-amqp's", "", crowd, crowd, looped, rate},
+		{"Single documents, shared over unshared", "5 or more", alone, alone, unshared, rate},
+		{"A lone Send's p50 latency, over go-amqp's", "1.3 or less", alone, alone, looped, func(s sample) float64 { return s.p50Micros }},
+		{"Persistent, over Proton C", "", persistent, persistent, protonC, rate},
+	} {
+		fmt.Printf("| %s | %s | %s | %s |\n", r.what,
+			ratio(r.figure(got[r.ours][wasm]), r.figure(got[r.theirs][r.other])),
+			ratio(r.figure(got[varied(r.ours)][wasm]), r.figure(got[varied(r.theirs)][r.other])), r.aim)
+	}
+	fmt.Println()
 }
 
 func senders(b *testing.B, to *broker, l load, protonSender string) []client {
 	hand := newByHand(b, to, l)
 	clients := []client{{wasm, solconnect(b, to, l, host.EngineWasm, true)}, {native, solconnect(b, to, l, host.EngineNative, true)}}
-	if l == alone {
+	if varied(l) == varied(alone) {
 		clients = append(clients, client{unshared, solconnect(b, to, l, host.EngineWasm, false)})
 	}
 	if l.window > 0 && !l.singly {

@@ -42,7 +42,7 @@ func solconnect(b *testing.B, to *broker, l load, engine host.Engine, shared boo
 				documents := make([]host.Message, l.batch())
 				return func(first int) {
 					for i := range documents {
-						documents[i] = host.Message{Body: body, Properties: properties}
+						documents[i] = host.Message{Body: body, Properties: l.properties(first + i)}
 						if len(destinations) > 1 {
 							documents[i].Destination = destinations[(first+i)%len(destinations)]
 						}

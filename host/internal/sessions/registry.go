@@ -34,6 +34,14 @@ type Session struct {
 	// tell from many, and which saves two calls to the core for each.
 	users     int
 	stopTimer func() bool
+	// The core is pure, and a busy sender asks it the same two things many times in
+	// a millisecond: answered has the latest of each.
+	answered [2]answer
+}
+
+type answer struct {
+	step abi.SessionStep
+	next abi.SessionResult
 }
 
 // Acquire claims the session for key until Release. If there is none it calls
@@ -97,8 +105,8 @@ func (s *Session) tell(event string) {
 func (s *Session) step(step abi.SessionStep, start func(failed func()) *publisher.Publisher) error {
 	r := s.registry
 	step.State, step.NowMs = s.state, r.Clock.Now().UnixMilli()
-	var next abi.SessionResult
-	if err := engine.Call(r.Engine, abi.OpSessionStep, &step, &next); err != nil {
+	next, err := s.ask(step)
+	if err != nil {
 		return err
 	}
 	s.state = next.State
@@ -119,6 +127,20 @@ func (s *Session) step(step abi.SessionStep, start func(failed func()) *publishe
 		}
 	}
 	return nil
+}
+
+func (s *Session) ask(step abi.SessionStep) (abi.SessionResult, error) {
+	for _, known := range s.answered {
+		if known.step == step {
+			return known.next, nil
+		}
+	}
+	fresh := &answer{step: step}
+	if err := engine.Call(s.registry.Engine, abi.OpSessionStep, &fresh.step, &fresh.next); err != nil {
+		return abi.SessionResult{}, err
+	}
+	s.answered = [2]answer{*fresh, s.answered[0]}
+	return fresh.next, nil
 }
 
 func (s *Session) cancelTimer() {

@@ -4,6 +4,7 @@
 //   sender HOST:PORT USER PASSWORD ADDRESS TOPICS COUNT WINDOW BYTES
 //
 // With more than one topic, ADDRESS is their prefix. A WINDOW of 0 means Direct.
+// Every message has the same properties, and is encoded afresh.
 // One untimed message goes first, and one that is always confirmed goes last.
 #include <proton/condition.h>
 #include <proton/connection.h>
@@ -42,7 +43,7 @@ static void prepare(size_t bytes) {
   pn_message_set_durable(message, window > 0);
   pn_message_set_inferred(message, true);
   pn_data_put_binary(pn_message_body(message), pn_bytes(bytes, calloc(bytes, 1)));
-  pn_data_fill(pn_message_properties(message), "{SSSlSo}", "region", "emea", "attempt", (int64_t)3, "urgent", 1);
+  pn_data_fill(pn_message_properties(message), "{SSSlSo}", "region", "emea", "order", (int64_t)1000, "urgent", 1);
 }
 
 static void send_one(pn_link_t *link) {
