@@ -53,7 +53,8 @@ func (r *resolver) credentialFields() []session.Field {
 		return nil
 	}
 	fields := []session.Field{
-		keyField("grant", r.out.Auth.Source, o.Grant, o.TokenURL, o.ClientID, o.AuthStyle, o.Scope, o.Resource, o.Audience, o.TokenFile),
+		keyField("grant", r.out.Auth.Source, o.Grant, o.TokenURL, o.ClientID, o.AuthStyle, o.Scope, o.Resource, o.Audience),
+		keyField("login", o.AuthURL, o.RedirectURL, o.TokenFile),
 		keyField("secrets", s.ClientSecret, s.AccessToken, s.RefreshToken),
 	}
 	if o.Grant == grantExternal {

@@ -95,6 +95,49 @@ func TestTokensAreNotSharedAcrossTheseDifferences(t *testing.T) {
 	compareKeys(t, false, credentialKey, cases)
 }
 
+// The table drives this test, so that a new setting cannot be left out of the keys.
+func TestEveryOAuthTLSAndProxySettingChangesBothKeysOfEveryGrant(t *testing.T) {
+	twoValues := func(s setting) (a, b string) {
+		switch {
+		case s.key == keyBufferPercent:
+			return "0.4", "0.5"
+		case s.key == "SSL_PROTOCOL" || s.key == "SSL_EXCLUDED_PROTOCOLS":
+			return "TLSv1.2", "TLSv1.3"
+		case s.key == "SSL_CIPHER_SUITES":
+			return "ECDHE-RSA-AES128-SHA", "ECDHE-RSA-AES256-SHA"
+		case s.kind == kindBool:
+			return "true", "false"
+		case s.kind == kindInt:
+			return "1", "2"
+		case s.kind == kindEnum:
+			return s.choices()[0], s.choices()[1]
+		case s.kind == kindURL:
+			return "http://localhost/a", "http://localhost/b"
+		}
+		return "a", "b"
+	}
+	for name, grant := range map[string]struct{ rows, unused []string }{
+		"custom client credentials":   {clientGrant, list("OAUTH2_ACCESS_TOKEN", "OAUTH2_REFRESH_TOKEN", "OAUTH2_REFRESH_TOKEN_URL")},
+		"refresh token":               {refreshGrant, list("OAUTH2_TOKEN_PROVIDER_URL")},
+		"standard client credentials": {standardGrant, list("grant_type", "auth_url", "redirect_url", "token_file")},
+		"authorization code":          {and(codeGrant, "!oauth/client_secret=s"), nil},
+	} {
+		standard := resolve(t, grant.rows...).Report.Settings.Auth.Source == abi.AuthOAuthStandard
+		var cases []keyCase
+		for _, s := range allSettings() {
+			identifies := s.group == groupTLS || s.group == groupRefresh || s.section == container && s.key != keyBrokerProxy ||
+				standard && s.section == oauth || !standard && s.group == groupCustomOAuth
+			if identifies && s.support == applied && !slices.Contains(grant.unused, s.key) {
+				a, b := twoValues(s)
+				rows := and(grant.rows, runtimeWide+"http.proxyUser=u", runtimeWide+"https.proxyUser=u")
+				cases = append(cases, keyCase{name + "/" + s.field(), and(rows, "!"+row(s, a)), and(rows, "!"+row(s, b))})
+			}
+		}
+		compareKeys(t, false, credentialKey, cases)
+		compareKeys(t, false, sessionKey, cases)
+	}
+}
+
 func TestOneCredentialHasOneRefresherAcrossTheseDifferences(t *testing.T) {
 	compareKeys(t, true, credentialKey, []keyCase{
 		{"the broker and its settings", clientGrant, and(clientGrant, "/host=other", "/username=u", "PUB_ACK_WINDOW_SIZE=9", viaProxy)},
