@@ -64,12 +64,14 @@ func (c *Config) fields() []configField {
 type configSection struct {
 	name   string
 	values *map[string]string
+	// title is Boomi's name for it.
+	title string
 }
 
 func (c *Config) sections() []configSection {
 	return []configSection{
-		{"properties", &c.Properties}, {"container_properties", &c.ContainerProperties},
-		{"oauth", &c.OAuth}, {"event_portal", &c.EventPortal}, {"tcp", &c.TCP},
+		{"properties", &c.Properties, "Custom Properties"}, {"container_properties", &c.ContainerProperties, "Container Properties"},
+		{"oauth", &c.OAuth, "OAuth 2.0"}, {"event_portal", &c.EventPortal, "Event Portal"}, {"tcp", &c.TCP, "TCP"},
 	}
 }
 
@@ -86,7 +88,7 @@ func (c *Config) field(key string) (configField, bool) {
 // section finds the section that name names, however it is spelt.
 func (c *Config) section(name string) (configSection, bool) {
 	for _, s := range c.sections() {
-		if sameKey(name, s.name) {
+		if sameKey(name, s.name) || sameKey(strings.ReplaceAll(name, "_", " "), s.title) {
 			return s, true
 		}
 	}

@@ -176,6 +176,8 @@ func (l *configLoader) eachPair(mapping *yaml.Node, depth int, visit pairVisitor
 		case mapping.Style&yaml.FlowStyle != 0 && value.Tag == "!!null" && value.Value == "":
 			// Such a key is most likely the rest of a value, which may be a password.
 			return fmt.Errorf("line %d: a key between { and } has no value; put a value with a brace or a comma in single quotes, and a space after each colon", key.Line)
+		case isSecret(key.Value) && value.Tag == "!!null" && value.Value == "" && looksLikeAValue(key.LineComment+value.LineComment):
+			return fmt.Errorf("line %d: a password or secret that starts with # must be in single quotes, or YAML takes it for a comment", key.Line)
 		case key.Tag == "!!merge" && unalias(value).Kind == yaml.SequenceNode:
 			merged = append(merged, unalias(value).Content...)
 		case key.Tag == "!!merge":
@@ -240,7 +242,7 @@ func (l *configLoader) flatten(section, key string, value *yaml.Node, depth int)
 		})
 	case yaml.SequenceNode:
 		// A secret typed in brackets would otherwise lose them.
-		if name := strings.ToLower(key); strings.HasSuffix(name, "password") || strings.HasSuffix(name, "secret") {
+		if isSecret(key) {
 			return fmt.Errorf("line %d: a password or secret that starts with [ must be in single quotes", value.Line)
 		}
 		items = value.Content
@@ -257,6 +259,16 @@ func (l *configLoader) flatten(section, key string, value *yaml.Node, depth int)
 	}
 	l.place(abi.Entry{Section: section, Key: key, Value: strings.Join(texts, ",")})
 	return nil
+}
+
+func isSecret(key string) bool {
+	key = strings.ToLower(key)
+	return strings.HasSuffix(key, "password") || strings.HasSuffix(key, "secret")
+}
+
+// looksLikeAValue tells #4x9 from "# set later".
+func looksLikeAValue(comment string) bool {
+	return comment != "" && !strings.Contains(strings.TrimSpace(comment), " ")
 }
 
 // text is a scalar as it was typed.

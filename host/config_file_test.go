@@ -52,6 +52,13 @@ var connectionFileForms = map[string]string{
 	"PowerShell's":    "\xff\xfe" + strings.Join(strings.Split(plainConnectionFile, ""), "\x00") + "\x00",
 	"between markers": "---\n# a comment\n" + plainConnectionFile + "---\n",
 	"capitals":        strings.NewReplacer("host", "Host ", "properties", "PROPERTIES", "username", "Client Username").Replace(plainConnectionFile),
+	"Boomi's labels and curly quotes": `Host: amqps://a:1,amqps://b:2
+Client Username: app
+Password: 0/123 #prod
+Custom Properties:
+  SHARE_PUBLISHER_SESSION: true
+  client_channel: { “connectRetries”: 3 }
+`,
 	"lists and merges": `host:
   - amqps://a:1
   - amqps://b:2
@@ -70,6 +77,13 @@ func TestAConnectionFileMeansTheSameHoweverItIsSaved(t *testing.T) {
 				t.Errorf("got  %+v\nwant %+v", got, want)
 			}
 		})
+	}
+}
+
+func TestBoomisTitlesFillTheFieldsOfAConfig(t *testing.T) {
+	c := loadConfigText(t, "password: # set later\nCustom Properties: {a: 1}\nContainer Properties: {a: 2}\nOAuth 2.0: {a: 3}\nEvent Portal: {a: 4}")
+	if got := c.Properties["a"] + c.ContainerProperties["a"] + c.OAuth["a"] + c.EventPortal["a"]; got != "1234" {
+		t.Errorf("the sections hold %q", got)
 	}
 }
 
@@ -125,6 +139,8 @@ var unreadableConnectionFiles = map[string]string{
 	"password: &zq7marker":                      "single quotes",
 	"password: !zq7marker":                      "single quotes",
 	"password: !zq7marker x":                    "single quotes",
+	"password: #zq7marker\nvpn: v":              "single quotes",
+	"oauth:\n  client_secret: #zq7marker":       "single quotes",
 	"password: @zq7marker":                      "single quotes",
 	"password: {zq7marker}":                     "single quotes",
 	"password: [zq7marker]":                     "single quotes",

@@ -20,7 +20,7 @@ func splitAuthority(text string) (host string, port int, problem string) {
 			return "", 0, "has no valid IPv6 address in its brackets"
 		}
 	case isIPv6(text):
-		return "", 0, "has an IPv6 address without brackets"
+		return "", 0, "has an IPv6 address without brackets (YAML drops them unless the value is in quotes)"
 	case strings.ContainsAny(text, " \t\r\n;"):
 		return "", 0, "holds a space, a line break or a semicolon"
 	case !isHostName(host):

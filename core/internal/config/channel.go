@@ -18,6 +18,7 @@ const (
 	minTimedWaitMs = 100
 	// minKeepAliveMs is JCSMP's.
 	minKeepAliveMs = 50
+	curlyQuotes    = "“”„"
 )
 
 // readChannelObject gives each member of a client_channel object to its setting.
@@ -46,7 +47,7 @@ func (r *resolver) readChannelObject(s *setting) {
 // encoding/json would add 180 KB to the gzipped module.
 func parseObject(text string, limit int) (members []abi.Pair, ok bool) {
 	text = strings.Map(func(c rune) rune {
-		if c == '“' || c == '”' || c == '„' {
+		if strings.ContainsRune(curlyQuotes, c) {
 			return '"'
 		}
 		return c

@@ -59,6 +59,10 @@ func TestCurlyQuotesAreStraightenedInClientChannelOnly(t *testing.T) {
 	equal(t, resolve(t, "/username=u", "/password=“p”").Secrets.Password, "“p”")
 }
 
+func TestBoomisExampleMayBePastedAsAYAMLMapping(t *testing.T) {
+	equal(t, clean(t, "client_channel.“connectRetries”=3", "client_channel.“reconnectRetries”=2"), clean(t, "client_channel="+boomisExample))
+}
+
 func TestSolacesRecommendedCountsMultiplyToOverFiveMinutes(t *testing.T) {
 	c := clean(t, `client_channel={"connectRetries":1,"reconnectRetries":20,"reconnectRetryWaitInMillis":3000,"connectRetriesPerHost":5}`).Channel
 	equal(t, c.ReconnectBudgetMs, (20*6-1)*3000)

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -19,7 +20,7 @@ func (r *resolver) readEntries() *abi.Diagnostic {
 	var custom, others int
 	for _, e := range r.in.Entries {
 		r.room -= len(e.Key) + len(e.Value)
-		if sameName(strings.TrimSpace(e.Section), properties) {
+		if sectionNamed(e.Section) == properties {
 			custom++
 		} else {
 			others++
@@ -67,27 +68,34 @@ func overLimit(field, message string) *abi.Diagnostic {
 
 // readEntry finds e's setting. strange holds the unknown sections reported so far.
 func (r *resolver) readEntry(e input, strange map[string]bool) {
-	section, key := strings.ToLower(strings.TrimSpace(e.Section)), strings.TrimSpace(e.Key)
+	section, key := sectionNamed(e.Section), strings.TrimSpace(e.Key)
 	if section != topLevel && !slices.Contains(sections(), section) {
 		if !strange[section] {
 			strange[section] = true
 			r.unknownSection(e.Section)
 		}
+		if s := r.find(properties, key); s != nil && s.guards() {
+			r.misplaced(shownKey(strings.TrimSpace(e.Section)), key, input{}, s)
+		}
 		return
 	}
 	s := r.find(section, key)
-	if s == nil && e.Override && section == properties {
-		s = r.find(container, key)
+	switch {
+	case s != nil:
+	case e.Override && section == properties:
+		s = cmp.Or(r.find(container, key), r.find(topLevel, key))
+	case section == topLevel && (sameName(key, labelPortalToken) || sameName(key, labelPortalVersion)):
+		s = r.find(portal, key) // Boomi has them beside Host
 	}
 	blank := strings.TrimSpace(e.Value) == ""
-	switch isSection := section == topLevel && slices.Contains(sections(), strings.ToLower(key)); {
+	switch isSection := section == topLevel && slices.Contains(sections(), sectionNamed(key)); {
 	case s != nil:
 		r.assign(s, e)
 	case blank && (key == "" || isSection):
 		// An empty row or section says nothing.
 	case isSection:
-		f := r.report(abi.SeverityError, topLevel, strings.ToLower(key), abi.CodeConfigInvalid, key+" must be a mapping", `Write one indented "KEY: value" a line below it.`)
-		f.section = strings.ToLower(key)
+		f := r.report(abi.SeverityError, topLevel, sectionNamed(key), abi.CodeConfigInvalid, key+" must be a mapping", `Write one indented "KEY: value" a line below it.`)
+		f.section = sectionNamed(key)
 	default:
 		r.unknownKey(section, key, e)
 	}

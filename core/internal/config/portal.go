@@ -11,6 +11,11 @@ func (r *resolver) resolvePortal() {
 		return
 	}
 	token, region, base := r.get(portal, "api_token"), r.get(portal, "region"), r.get(portal, "base_url")
+	// Boomi shows a version whether or not there is a token.
+	if given := r.givenIn(portal, ""); len(given) == 1 && given[0].key == "api_version" && r.get(topLevel, "host").given && !r.needs(abi.NeedEventPortal) {
+		r.unused("event_portal.api_token is not set", given...)
+		return
+	}
 	r.require(token, "Event Portal")
 	if strings.Contains(base.text, "?") {
 		r.invalid(base, "has a query", "Write only the API's address, such as https://api.solace.cloud.")

@@ -20,6 +20,22 @@ const (
 
 func sections() []string { return []string{properties, container, oauth, portal, tcp} }
 
+// sectionNamed takes the titles that Boomi gives the sections, too.
+func sectionNamed(typed string) string {
+	name := strings.ToLower(strings.TrimSpace(typed))
+	switch strings.ReplaceAll(name, "_", " ") {
+	case "custom properties":
+		return properties
+	case "container properties":
+		return container
+	case "oauth 2.0":
+		return oauth
+	case "event portal":
+		return portal
+	}
+	return name
+}
+
 // kind says how a value is read.
 type kind uint8
 

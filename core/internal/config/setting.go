@@ -34,8 +34,9 @@ type input struct {
 // find returns the setting that key names in section, or nil.
 func (r *resolver) find(section, key string) *setting {
 	if section == properties {
-		if prefix, member, ok := strings.Cut(key, "."); ok && sameName(prefix, "CLIENT_CHANNEL_PROPERTIES") {
-			key = keyChannel + "." + member
+		if prefix, member, ok := strings.Cut(key, "."); ok && (sameName(prefix, keyChannel) || sameName(prefix, "CLIENT_CHANNEL_PROPERTIES")) {
+			// Pasted bare into YAML, Boomi's example is a mapping with curly quotes in its keys.
+			key = keyChannel + "." + strings.Trim(member, curlyQuotes)
 		}
 	}
 	for i := range r.settings {
@@ -79,6 +80,9 @@ func (r *resolver) givenIn(section, group string) []*setting {
 
 func (s *setting) usable() bool { return s.given && !s.opaque }
 func (s *setting) on() bool     { return s.text == "true" }
+
+// guards reports whether ignoring s could weaken security.
+func (s *setting) guards() bool { return s.group == groupTLS || s.support == refused }
 
 // off is true only if the value is known to be false.
 func (s *setting) off() bool { return s.text == "false" && !s.opaque }

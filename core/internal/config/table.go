@@ -15,6 +15,12 @@ const (
 	keyOAuthProxy    = "com.boomi.connector.solace.oauth.honor.proxy.settings"
 )
 
+// Boomi's names for two settings of event_portal.
+const (
+	labelPortalToken   = "API Token"
+	labelPortalVersion = "API Version"
+)
+
 // The values of AUTHENTICATION_SCHEME.
 const (
 	schemeBasic       = keyScheme + "_BASIC"
@@ -166,11 +172,11 @@ func table() []group {
 			{key: "socksProxyHost", kind: kindAddress, support: refused, help: "SOCKS proxies are not supported. Name an HTTP proxy in http.proxyHost."},
 		}},
 		{oauth, "Standard OAuth 2.0", []property{
-			{key: "grant_type", kind: kindEnum, values: "client_credentials,authorization_code", help: "The grant. Left unset, authorization_code if there is an auth_url, else client_credentials."},
-			{key: "token_url", aliases: "access_token_url", kind: kindURL, help: "The token endpoint."},
-			{key: "auth_url", aliases: "authorization_url", kind: kindURL, help: "The authorization endpoint, for the authorization code grant."},
-			{key: "client_id", help: "The client's ID at the provider."},
-			{key: "client_secret", kind: kindPassword, help: "The client's secret. The authorization code grant can do without."},
+			{key: "grant_type", aliases: "Grant Type", kind: kindEnum, values: "client_credentials,authorization_code", help: "The grant. Left unset, authorization_code if there is an auth_url, else client_credentials."},
+			{key: "token_url", aliases: "access_token_url,Access Token URL", kind: kindURL, help: "The token endpoint."},
+			{key: "auth_url", aliases: "authorization_url,Authorization Token URL", kind: kindURL, help: "The authorization endpoint, for the authorization code grant."},
+			{key: "client_id", aliases: "Client ID", help: "The client's ID at the provider."},
+			{key: "client_secret", aliases: "Client Secret", kind: kindPassword, help: "The client's secret. The authorization code grant can do without."},
 			{key: "scope", aliases: "scopes", help: "The scopes to ask for, as a list or separated by spaces."},
 			{key: "resource", help: "The resource parameter of the token request."},
 			{key: "audience", help: "The audience parameter of the token request."},
@@ -179,8 +185,8 @@ func table() []group {
 			{key: "token_file", kind: kindPath, help: "Where solconnect login saves the token."},
 		}},
 		{portal, "Event Portal", []property{
-			{key: "api_token", kind: kindToken, help: "A token with Event Portal read permission."},
-			{key: "api_version", kind: kindEnum, values: "1/v1/1.0,2/v2/2.0", preset: "2", help: "The version of the Event Portal API."},
+			{key: "api_token", aliases: labelPortalToken, kind: kindToken, help: "A token with Event Portal read permission."},
+			{key: "api_version", aliases: labelPortalVersion, kind: kindEnum, values: "1/v1/1.0/PubSub+ Event Portal 1.0,2/v2/2.0/PubSub+ Event Portal 2.0", preset: "2", help: "The version of the Event Portal API."},
 			{key: "region", kind: kindEnum, values: "us,eu,au,sg", preset: "us", help: "The home region of the Solace Cloud account."},
 			{key: "base_url", kind: kindURL, help: "The API's address, in place of the region's, such as https://api.solace.cloud."},
 		}},

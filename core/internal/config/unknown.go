@@ -117,13 +117,13 @@ func (r *resolver) findElsewhere(section, key string) *setting {
 
 func (r *resolver) misplaced(section, key string, e input, home *setting) {
 	severity, where := abi.SeverityWarning, "under "+home.section
-	if home.group == groupTLS || home.support == refused {
+	if home.guards() {
 		severity = abi.SeverityError
 	}
 	if home.section == topLevel {
 		where = "at the top level"
 	}
-	f := r.report(severity, section, key, abi.CodeConfigMisplacedKey, key+" has no effect here: it belongs "+where, "Move it "+where+", as "+home.key+".")
+	f := r.report(severity, section, key, abi.CodeConfigMisplacedKey, key+" has no effect here: it belongs "+where, "Put it "+where+", as "+home.key+".")
 	// Only these kinds of value can be told from a secret.
 	if value := strings.TrimSpace(e.Value); !home.given && !e.inJSON && (home.kind == kindBool && (sameName(value, "true") || sameName(value, "false")) || home.kind == kindInt && allDigits(value)) {
 		f.edit(append(e.remove(), home.set(value)...))

@@ -20,7 +20,9 @@ func (r *resolver) parse(s *setting) {
 	case !utf8.ValidString(value) || strings.Contains(value, "\x00"):
 		r.invalid(s, "is not UTF-8 text", "Type it again, and save the file as UTF-8.")
 	case !multiline && strings.ContainsFunc(value, unicode.IsControl):
-		r.invalid(s, "holds a line break or another control character", "Write it on one line.")
+		r.invalid(s, "holds a line break or another control character", `Write it on one line. Between double quotes \ starts an escape, so put a Windows path in single quotes.`)
+	case !s.secret() && s.kind != kindProse && strings.ContainsAny(value, invisible):
+		r.invalid(s, "holds an invisible character, as text from a web page can", "Type it again.")
 	case s.kind == kindBool:
 		r.parseBool(s, value)
 	case s.kind == kindInt:
@@ -40,6 +42,19 @@ func (r *resolver) parse(s *setting) {
 	default:
 		s.text = value
 	}
+	if s.usable() && s.kind != kindProse && inCurlyQuotes(value) {
+		r.warn(s, abi.CodeConfigSuspect, s.name()+" is in curly quotes, which count as part of it", "Remove them, or type straight ones.")
+	}
+}
+
+// invisible are the soft hyphen, the zero-width space and word joiner, the marks
+// of direction and the byte order mark.
+const invisible = "\u00ad\u200b\u2060\u200e\u200f\ufeff"
+
+func inCurlyQuotes(value string) bool {
+	first, size := utf8.DecodeRuneInString(value)
+	last, _ := utf8.DecodeLastRuneInString(value[size:])
+	return strings.ContainsRune(curlyQuotes+"‘’", first) && strings.ContainsRune(curlyQuotes+"‘’", last)
 }
 
 // invalid reports the value of s, and goes on with the default.
@@ -110,6 +125,8 @@ func (r *resolver) parseSecret(s *setting, value string) {
 	}
 	if value != strings.TrimSpace(value) {
 		r.warn(s, abi.CodeConfigSuspect, s.name()+" starts or ends with a space or a line break, which counts as part of it", "Remove that unless it is meant.")
+	} else if strings.ContainsAny(value, invisible) {
+		r.warn(s, abi.CodeConfigSuspect, s.name()+" holds an invisible character, which counts as part of it", "Type it again.")
 	}
 }
 
