@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/solconnect/solconnect/abi"
@@ -11,28 +12,34 @@ import (
 // tokenSource returns the refresher that all connections with this credential
 // share, or nil without OAuth.
 func (h *Host) tokenSource(cfg Config, r *abi.Resolution, d *dial.Dialer) *tokens.Source {
-	auth := r.Report.Settings.Auth
-	if auth.OAuth == nil {
+	if r.Report.Settings.Auth.OAuth == nil {
 		return nil
 	}
-	return h.tokens.Source(tokens.Credential{
-		Key: r.Keys.Credential, Auth: auth, Secrets: r.Secrets, Dialer: d, External: cfg.TokenSource, Save: cfg.SaveRefreshToken,
-	})
+	return h.tokens.Source(credential(cfg, r, d))
 }
 
-// Login runs the OAuth authorization code grant, which the OAuth section must
-// name. It calls visit with an address for the user to open in a browser on
-// this machine, and waits until the provider sends the browser back or ctx
+func credential(cfg Config, r *abi.Resolution, d *dial.Dialer) tokens.Credential {
+	return tokens.Credential{
+		Key: r.Keys.Credential, Auth: r.Report.Settings.Auth, Secrets: r.Secrets, Dialer: d, External: cfg.TokenSource, Save: cfg.SaveRefreshToken,
+	}
+}
+
+// Login runs the OAuth authorization code grant, which the OAuth section of cfg
+// must name. It calls visit with an address for the user to open in a browser
+// on this machine, and waits until the provider sends the browser back or ctx
 // ends. It returns the file in which it saved the tokens, where connections
 // with this configuration find and refresh them, in any process.
-func (c *Connection) Login(ctx context.Context, visit func(address string) error) (tokenFile string, err error) {
-	if c.tokens == nil {
-		return "", tokens.ErrNoLogin
+func (h *Host) Login(ctx context.Context, cfg Config, visit func(address string) error) (tokenFile string, err error) {
+	// The broker's settings include OAuth's, but no broker is dialled.
+	cfg.Host = cmp.Or(cfg.Host, "amqps://unused.invalid")
+	r, err := h.require(cfg, abi.NeedBroker)
+	if err != nil {
+		return "", err
 	}
-	ctx, done, err := c.host.operation(ctx)
+	ctx, done, err := h.operation(ctx)
 	if err != nil {
 		return "", err
 	}
 	defer done()
-	return c.tokens.Login(ctx, visit)
+	return h.tokens.Login(ctx, credential(cfg, &r, dial.New(r.Report.Settings, r.Secrets)), visit)
 }

@@ -35,17 +35,13 @@ The connection needs an oauth section with grant_type: authorization_code.`,
 		if err != nil {
 			return err
 		}
-		conn, err := h.Connection(cfg)
-		if err != nil {
-			return err
-		}
 		ctx := cmd.Context()
 		if timeout > 0 {
 			var cancel context.CancelFunc
 			ctx, cancel = context.WithTimeoutCause(ctx, timeout, fmt.Errorf("nobody logged in within %v", timeout))
 			defer cancel()
 		}
-		file, err := conn.Login(ctx, func(address string) error {
+		file, err := h.Login(ctx, cfg, func(address string) error {
 			a.notef("Open this address in a browser on this machine:\n\n%s\n", address)
 			if !noBrowser && term.IsTerminal(int(os.Stderr.Fd())) {
 				openBrowser(address)

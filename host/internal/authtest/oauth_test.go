@@ -212,10 +212,53 @@ func TestStandardOAuthAndLoginUseTheProxyWhateverTheSwitchesSay(t *testing.T) {
 	cfg.ContainerProperties = proxied(proxy.Port, false, false)
 	s.mustSend(cfg)
 	cfg.OAuth["auth_url"], cfg.OAuth["token_file"] = s.provider.URL+"/auth", t.TempDir()+"/login.json"
-	_, err := s.connect(cfg).Login(t.Context(), authtest.Browse)
+	_, err := s.host.Login(t.Context(), cfg, authtest.Browse)
 	s.check(err)
 	s.mustSend(cfg)
 	if got, post := proxy.Requests(), "POST "+strings.TrimPrefix(s.provider.URL, "http://"); fmt.Sprint(got) != fmt.Sprint([]string{post, post}) {
 		t.Errorf("the proxy saw %q", got)
+	}
+}
+
+func TestLoginNeedsNoBrokerAndGoesByTheAddressesThatItIsGiven(t *testing.T) {
+	s := newSite(t)
+	cfg := s.standard()
+	cfg.OAuth["auth_url"], cfg.OAuth["token_file"] = s.provider.URL+"/mistyped", t.TempDir()+"/login.json"
+	conn := s.connect(cfg)
+	authtest.Fails(t, s.send(conn, "x"), "run solconnect login")
+
+	cfg.Host, cfg.OAuth["auth_url"] = "", s.provider.URL+"/auth"
+	_, err := s.host.Login(t.Context(), cfg, authtest.Browse)
+	s.check(err)
+	s.check(s.send(conn, "x"))
+
+	_, err = s.host.Login(t.Context(), host.Config{}, authtest.Browse)
+	authtest.Fails(t, err, "login needs oauth.grant_type")
+}
+
+func TestClientCredentialsSendScopeResourceAndAudienceEachAsItsOwnField(t *testing.T) {
+	s := newSite(t)
+	s.mustSend(s.oauth(s.clientCredentials(), settings{"OAUTH2_SCOPE": "a b", "OAUTH2_RESOURCE": "urn:r", "OAUTH2_AUDIENCE": "solace"}))
+	if body := s.provider.Requests()[0].Body; body != "audience=solace&grant_type=client_credentials&resource=urn%3Ar&scope=a+b" {
+		t.Error(body)
+	}
+}
+
+func TestAReconnectLogsInWithANewTokenOnceTheFirstHasExpired(t *testing.T) {
+	s := newSite(t)
+	conn := s.connect(s.oauth(s.clientCredentials(), shared))
+	s.check(s.send(conn, "x"))
+	authtest.Await(t, "the renewal to be planned", func() bool { return s.clock.timersOf(lifetime*7/10) == 1 })
+	s.broker.RefuseConnections(true) // so that it cannot move in time
+	s.clock.Advance(lifetime)
+	authtest.Await(t, "the broker to end the connection", func() bool { return s.broker.Stats().TokenExpiries == 1 })
+	s.broker.RefuseConnections(false)
+	authtest.Await(t, "a reconnect", func() bool {
+		s.clock.Advance(10 * time.Millisecond)
+		return s.host.Stats().ConnectionsOpened >= 2
+	})
+	s.check(s.send(conn, "x"))
+	if refused := s.broker.Stats().LoginsRefused; refused != 0 {
+		t.Errorf("%d logins were refused", refused)
 	}
 }

@@ -90,7 +90,7 @@ func TestAllThreeGrantsWorkAgainstOIDCProviderWithRotationOn(t *testing.T) {
 		if client != "public" {
 			cfg.OAuth["client_secret"] = oidcSecret
 		}
-		_, err := s.connect(cfg).Login(s.Context(), authtest.Browse)
+		_, err := s.host.Login(s.Context(), cfg, authtest.Browse)
 		s.check(err)
 		return cfg
 	}

@@ -19,25 +19,23 @@ import (
 	"github.com/solconnect/solconnect/abi"
 )
 
-// ErrNoLogin is the error of a Login whose credential has another grant.
-var ErrNoLogin = errors.New("login needs oauth.grant_type: authorization_code, with AUTHENTICATION_SCHEME set to AUTHENTICATION_SCHEME_OAUTH2 and no OAUTH2_REFRESH_TOKEN or OAUTH2_CLIENT_SECRET, which would take priority")
+var errNoLogin = errors.New("login needs oauth.grant_type: authorization_code, with AUTHENTICATION_SCHEME set to AUTHENTICATION_SCHEME_OAUTH2 and no OAUTH2_REFRESH_TOKEN or OAUTH2_CLIENT_SECRET, which would take priority")
 
 // Login runs the authorization code grant with PKCE (RFC 7636) on a loopback
 // redirect (RFC 8252). It gives visit the address for the user's browser, waits
 // for the redirect, and returns the file in which it saved the tokens.
-func (s *Source) Login(ctx context.Context, visit func(address string) error) (string, error) {
-	l, ok := s.fetcher.(*savedLogin)
-	if !ok {
-		return "", ErrNoLogin
+func (r *Registry) Login(ctx context.Context, c Credential, visit func(address string) error) (string, error) {
+	if o := c.Auth.OAuth; o == nil || o.Grant != abi.GrantAuthorizationCode {
+		return "", errNoLogin
 	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	defer context.AfterFunc(l.ctx, func() { cancel(errClosed) })()
-	path, err := filePath(l.oauth)
+	// Not the Source's server, which may have been made with other addresses for
+	// the browser: those are no part of the key.
+	s := newServer(r, c)
+	path, err := filePath(s.oauth)
 	if err != nil {
 		return "", err
 	}
-	listener, redirect, err := listenForRedirect(l.oauth.RedirectURL)
+	listener, redirect, err := listenForRedirect(s.oauth.RedirectURL)
 	if err != nil {
 		return "", err
 	}
@@ -46,7 +44,7 @@ func (s *Source) Login(ctx context.Context, visit func(address string) error) (s
 	go web.Serve(listener) //nolint:errcheck // it ends with Close
 	defer web.Close()
 
-	in := abi.TokenExchange{OAuth: l.oauth, Secrets: l.secrets, Verifier: oauth2.GenerateVerifier()}
+	in := abi.TokenExchange{OAuth: s.oauth, Secrets: s.secrets, Verifier: oauth2.GenerateVerifier()}
 	in.OAuth.RedirectURL = redirect.String()
 	if err := visit(authorizationURL(in, back.state)); err != nil {
 		return "", err
@@ -59,29 +57,30 @@ func (s *Source) Login(ctx context.Context, visit func(address string) error) (s
 			return "", fmt.Errorf("the provider gave no authorization code: %.600q", strings.Trim(reply.Get("error")+": "+reply.Get("error_description"), ": "))
 		}
 	}
-	if err := l.redeem(ctx, in, path); err != nil {
+	if err := s.redeem(ctx, in, path); err != nil {
 		return "", err
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.state = abi.TokenState{}
+	source := r.Source(c)
+	source.mu.Lock()
+	defer source.mu.Unlock()
+	source.state = abi.TokenState{} // so that the next login reads the file
 	return path, nil
 }
 
-func (l *savedLogin) redeem(ctx context.Context, in abi.TokenExchange, path string) error {
+func (s *server) redeem(ctx context.Context, in abi.TokenExchange, path string) error {
 	u, err := beginUpdate(ctx, path)
 	if err != nil {
 		return fmt.Errorf("saving the login: %w", err)
 	}
 	defer u.end()
-	token, refreshToken, failed := l.exchange(ctx, in)
+	token, refreshToken, failed := s.exchange(ctx, in)
 	if failed != nil {
 		return failed
 	}
 	if refreshToken == "" {
-		l.log.Warn("the provider gave no refresh token, so this login ends with its access token; most providers give one only for the scope offline_access")
+		s.log.Warn("the provider gave no refresh token, so this login ends with its access token; most providers give one only for the scope offline_access")
 	}
-	saved := record{TokenURL: l.oauth.TokenURL, ClientID: l.oauth.ClientID, RefreshToken: refreshToken}
+	saved := record{TokenURL: s.oauth.TokenURL, ClientID: s.oauth.ClientID, RefreshToken: refreshToken}
 	saved.setToken(token)
 	if err := u.commit(saved); err != nil {
 		return fmt.Errorf("saving the login: %w", err)

@@ -19,7 +19,7 @@ import (
 
 func (r *rig) login() string {
 	r.Helper()
-	path, err := r.source().Login(r.Context(), authtest.Browse)
+	path, err := r.registry.Login(r.Context(), r.credential, authtest.Browse)
 	if err != nil {
 		r.Fatal(err)
 	}
@@ -154,7 +154,7 @@ func TestTheDefaultTokenFileIsInTheUsersConfigurationDirectory(t *testing.T) {
 func TestOnlyTheRedirectWithTheRightStateEndsALogin(t *testing.T) {
 	r := newRig(t, abi.GrantAuthorizationCode)
 	r.credential.Auth.OAuth.Scope, r.credential.Auth.OAuth.Audience = "openid offline_access", "solace"
-	_, err := r.source().Login(t.Context(), func(address string) error {
+	_, err := r.registry.Login(t.Context(), r.credential, func(address string) error {
 		u, _ := url.Parse(address)
 		q := u.Query()
 		if q.Get("code_challenge_method") != "S256" || q.Get("prompt") != "consent" || q.Get("audience") != "solace" || strings.Contains(address, authtest.Marker) {
@@ -172,10 +172,12 @@ func TestOnlyTheRedirectWithTheRightStateEndsALogin(t *testing.T) {
 func TestALoginNeedsItsGrantAndALoopbackRedirectAndEndsWithItsContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	giveUp := func(string) error { cancel(); return nil }
-	if _, err := newRig(t, abi.GrantAuthorizationCode).source().Login(ctx, giveUp); !errors.Is(err, context.Canceled) {
+	r := newRig(t, abi.GrantAuthorizationCode)
+	if _, err := r.registry.Login(ctx, r.credential, giveUp); !errors.Is(err, context.Canceled) {
 		t.Error(err)
 	}
-	if _, err := newRig(t, abi.GrantClientCredentials).source().Login(ctx, giveUp); !errors.Is(err, ErrNoLogin) {
+	r = newRig(t, abi.GrantClientCredentials)
+	if _, err := r.registry.Login(ctx, r.credential, giveUp); !errors.Is(err, errNoLogin) {
 		t.Error(err)
 	}
 	_, _, err := listenForRedirect("https://127.0.0.1/callback")

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/solconnect/solconnect/abi"
 )
 
 // family is a refresh token and its successors. Credentials that differ, say in
@@ -17,6 +19,8 @@ type family struct {
 	mu     sync.Mutex
 	token  string
 	warned bool
+	// dead is the provider's invalid_grant, after which token is not sent again.
+	dead *Error
 }
 
 // refreshGrant is the refresh token grant of the custom properties.
@@ -29,7 +33,13 @@ func (g *refreshGrant) fetch(ctx context.Context, _ string) (issued, *Error) {
 	s, f := g.server, g.family
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	if f.dead != nil {
+		return issued{}, f.dead
+	}
 	token, next, failed := s.refresh(ctx, f.token)
+	if failed != nil && failed.Code == abi.FailureInvalidGrant {
+		f.dead = failed
+	}
 	if next == "" {
 		return token, failed
 	}

@@ -144,7 +144,7 @@ func TestInvalidGrantIsFinalAfterExactlyOnePost(t *testing.T) {
 	r := newRig(t, abi.GrantRefreshToken)
 	r.advanceTo(r.token().ExpiresAt)
 	r.Answer(400, `{"error":"invalid_grant","error_description":"Session not active"}`)
-	for range 3 {
+	for _, r.credential.Key = range []string{"key", "key", "another with the same refresh token"} {
 		r.fails(true, "Session not active", "get a new refresh token")
 		r.clock.Advance(time.Hour)
 	}

@@ -2,6 +2,7 @@ package tokens
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/http"
@@ -181,6 +182,38 @@ func TestASuppliedAccessTokenIsUsedUntilARefusalAndALateRefusalChangesNothing(t 
 		t.Errorf("the tokens were %.20s and %.20s", first.Value, second.Value)
 	}
 	r.requests(1)
+}
+
+// issuedEarlier is a JWT whose iat is 50 s before the rig's time, and exp 50 s after.
+var issuedEarlier = "e30." + base64.RawURLEncoding.EncodeToString([]byte(`{"iat":1799999950,"exp":1800000050}`)) + ".c2ln"
+
+func TestASuppliedAccessTokenIsUsedUntilItsBuffer(t *testing.T) {
+	for supplied, due := range map[string]time.Duration{issuedEarlier: 20 * time.Second, "opaque, so good for 5 minutes": 210 * time.Second} {
+		r := newRig(t, abi.GrantRefreshToken)
+		r.credential.Secrets.AccessToken = supplied
+		r.token()
+		r.clock.Advance(due - time.Millisecond)
+		before := r.token()
+		r.clock.Advance(time.Millisecond)
+		if before.Value != supplied || r.token().Value == supplied {
+			t.Errorf("%s was not replaced after %v", supplied, due)
+		}
+	}
+}
+
+func TestAFetchedTokenThatSaysNothingOfItsLifeIsTakenToLast5Minutes(t *testing.T) {
+	r := newRig(t, abi.GrantClientCredentials)
+	r.Answer(200, `{"access_token":"t","expires_in":0}`)
+	if use := r.token().RenewAt.Sub(r.clock.Now()); use != 210*time.Second {
+		t.Errorf("it is renewed after %v", use)
+	}
+}
+
+func TestAFixedTokenThatHasExpiredIsNamed(t *testing.T) {
+	r := newRig(t, "")
+	r.credential.Secrets.AccessToken = issuedEarlier
+	r.advanceTo(r.token().ExpiresAt)
+	r.fails(true, "OAUTH2_ACCESS_TOKEN has expired")
 }
 
 func TestAFixedTokenCannotBeRefreshedAndDoesNotPrint(t *testing.T) {
