@@ -8,12 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/url"
 	"strconv"
 	"strings"
 	"time"
-
-	"golang.org/x/net/http/httpproxy"
 
 	"github.com/solconnect/solconnect/abi"
 	"github.com/solconnect/solconnect/host/internal/clock"
@@ -33,15 +30,15 @@ const (
 
 // Dialer opens connections for one configuration. It is safe for concurrent use.
 type Dialer struct {
-	settings abi.Settings
-	secrets  abi.Secrets
-	envProxy func(*url.URL) (*url.URL, error)
+	settings    abi.Settings
+	secrets     abi.Secrets
+	environment environment
 }
 
 // New returns a Dialer. It reads the proxy variables of the environment now,
 // and every file at each dial.
 func New(settings abi.Settings, secrets abi.Secrets) *Dialer {
-	return &Dialer{settings: settings, secrets: secrets, envProxy: httpproxy.FromEnvironment().ProxyFunc()}
+	return &Dialer{settings: settings, secrets: secrets, environment: readEnvironment()}
 }
 
 // Address is h as host:port.

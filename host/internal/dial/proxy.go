@@ -27,9 +27,6 @@ func (d *Dialer) proxyFor(p Purpose, h abi.Host) (*url.URL, error) {
 	if p == ForBroker && !s.Broker || p == ForCustomOAuth && !s.OAuth {
 		return nil, nil
 	}
-	if s.Host == "" {
-		return d.proxyFromEnvironment(h)
-	}
 	for _, pattern := range s.NonProxyHosts {
 		// As in Java, only * is special; an IPv6 address may come in brackets.
 		pattern = strings.ToLower(strings.NewReplacer("[", "", "]", "").Replace(pattern))
@@ -37,33 +34,14 @@ func (d *Dialer) proxyFor(p Purpose, h abi.Host) (*url.URL, error) {
 			return nil, nil
 		}
 	}
+	if s.Host == "" {
+		return d.environment.proxyFor(h)
+	}
 	proxy := &url.URL{Scheme: "http", Host: net.JoinHostPort(s.Host, strconv.Itoa(cmp.Or(s.Port, 80)))}
 	if s.User != "" {
 		proxy.User = url.UserPassword(s.User, d.secrets.ProxyPassword)
 	}
 	return proxy, nil
-}
-
-func (d *Dialer) proxyFromEnvironment(h abi.Host) (*url.URL, error) {
-	schemes := []string{"http"}
-	if h.TLS {
-		schemes = []string{"https"}
-	} else if h.Protocol == abi.ProtocolAMQP {
-		schemes = []string{"https", "http"} // AMQP is neither, and needs a tunnel as HTTPS does
-	}
-	for _, scheme := range schemes {
-		proxy, err := d.envProxy(&url.URL{Scheme: scheme, Host: Address(h)})
-		switch {
-		case err != nil:
-			return nil, err
-		case proxy == nil:
-			continue
-		case proxy.Scheme != "http":
-			return nil, fmt.Errorf("%s_PROXY must name an http:// proxy; SOCKS and TLS to the proxy are not supported", strings.ToUpper(scheme))
-		}
-		return &url.URL{Scheme: "http", User: proxy.User, Host: net.JoinHostPort(proxy.Hostname(), cmp.Or(proxy.Port(), "80"))}, nil
-	}
-	return nil, nil
 }
 
 // tunnel asks the proxy at the end of conn for a way to address.

@@ -64,6 +64,8 @@ func TestTheUsualVariablesNameTheProxy(t *testing.T) {
 		{"p.test:1", "s.test:2", "", rest, "p.test:1"},
 		{"p.test:1", "s.test:2", ".test", amqp, "direct"},
 		{"p.test:1", "s.test:2", "", abi.Host{Host: "127.0.0.1", Port: 5672}, "direct"},
+		{"", " HTTP://u:p%23@s.test:2/\r", "", amqp, "s.test:2"},
+		{"", "not a URL", ".test", amqp, "direct"},
 		{"", "socks5://u:pw@s.test:2", "", amqp, "HTTPS_PROXY must name an http:// proxy"},
 	} {
 		setProxyVariables(t, c.plain, c.secure, c.except)
@@ -73,11 +75,29 @@ func TestTheUsualVariablesNameTheProxy(t *testing.T) {
 	}
 }
 
-func TestNonProxyHostsAreReachedDirectly(t *testing.T) {
-	d := New(abi.Settings{Proxy: abi.Proxy{Broker: true, Host: "p.test", Port: 1, NonProxyHosts: []string{"*.Corp.test", "10.*", "[::1]", "exact"}}}, abi.Secrets{})
-	for name, direct := range map[string]bool{"a.b.corp.TEST": true, "corp.test": false, "10.1.2.3": true, "110.1.2.3": false, "::1": true, "exact": true, "exact.test": false} {
-		if got := route(d, ForBroker, abi.Host{Host: name}); (got == "direct") != direct {
-			t.Errorf("%s: %s", name, got)
+func TestAProxyVariableThatIsNotAURLIsNeitherPassedOverNorQuoted(t *testing.T) {
+	for _, password := range []string{"MARK%", "MARK x", "MARK#x", "4711#x", "4711/x", "4711?x"} {
+		value := "http://MARK:" + password + "@p.test:3128"
+		setProxyVariables(t, value, value, "")
+		d := New(abi.Settings{}, abi.Secrets{})
+		_, forwarding := d.Transport(ForStandardOAuth).Proxy(httptest.NewRequest(http.MethodGet, "http://id.test/", nil))
+		_, tunnelling := d.proxyFor(ForStandardOAuth, abi.Host{TLS: true, Host: "id.test", Port: 443})
+		authtest.Fails(t, forwarding, "HTTP_PROXY is not of the form")
+		authtest.Fails(t, tunnelling, "HTTPS_PROXY is not of the form")
+		if said := fmt.Sprint(forwarding, tunnelling); !Fatal(forwarding) || strings.Contains(said, "MARK") || strings.Contains(said, "4711") {
+			t.Errorf("%s: %s", value, said)
+		}
+	}
+}
+
+func TestNonProxyHostsAreReachedDirectlyWhoeverNamesTheProxy(t *testing.T) {
+	setProxyVariables(t, "variable.test", "", "")
+	for _, proxy := range []string{"p.test", ""} {
+		d := New(abi.Settings{Proxy: abi.Proxy{Broker: true, Host: proxy, NonProxyHosts: []string{"*.Corp.test", "10.*", "[::1]", "exact"}}}, abi.Secrets{})
+		for name, direct := range map[string]bool{"a.b.corp.TEST": true, "corp.test": false, "10.1.2.3": true, "110.1.2.3": false, "::1": true, "exact": true, "exact.test": false} {
+			if got := route(d, ForBroker, abi.Host{Host: name}); (got == "direct") != direct {
+				t.Errorf("%s: %s", name, got)
+			}
 		}
 	}
 }

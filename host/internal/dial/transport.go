@@ -32,7 +32,11 @@ func (d *Dialer) Transport(p Purpose) *http.Transport {
 		if r.URL.Scheme != "http" {
 			return nil, nil
 		}
-		return d.proxyFor(p, d.hostAt(net.JoinHostPort(r.URL.Hostname(), cmp.Or(r.URL.Port(), "80")), false))
+		proxy, err := d.proxyFor(p, d.hostAt(net.JoinHostPort(r.URL.Hostname(), cmp.Or(r.URL.Port(), "80")), false))
+		if err != nil {
+			return nil, &Error{Step: StepProxy, Err: err, fatal: true}
+		}
+		return proxy, nil
 	}
 	direct := *d
 	direct.settings.Proxy = abi.Proxy{}
