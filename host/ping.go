@@ -119,8 +119,22 @@ func (p *ping) run(ctx context.Context) (refused tokens.Token) {
 			login.Detail = "accepted (" + settings.Auth.Source + ")"
 		} else if errors.Is(login.Err, amqpconn.ErrLoginRefused) {
 			refused = token
+		} else if ctx.Err() == nil {
+			login.Err = fmt.Errorf("%w (%s)", login.Err, portAdvice(p.broker))
 		}
 	}
 	p.add(login)
 	return refused
+}
+
+// portAdvice is for a port that took the connection and then failed the login
+// without refusing it.
+func portAdvice(h abi.Host) string {
+	switch {
+	case h.Hint != "":
+		return h.Hint
+	case h.TLS:
+		return "check that this is the VPN's AMQP port, and whether it wants a client certificate"
+	}
+	return "check that this is the VPN's plaintext AMQP port; a TLS port needs amqps://"
 }

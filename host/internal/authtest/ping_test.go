@@ -120,6 +120,14 @@ func TestPingSaysWhetherAClientCertificateWasWantedAndSent(t *testing.T) {
 	}
 }
 
+func TestPingSaysWhatToCheckWhenAPortDoesNotSpeakPlainAMQP(t *testing.T) {
+	s, config := secureSite(t)
+	cfg := config()
+	cfg.Host = "amqp://" + s.broker.Addr()
+	_, err := s.connect(cfg).Ping(t.Context())
+	authtest.Fails(t, err, "login step", "a TLS port needs amqps://")
+}
+
 func TestPingPassesIfOneHostOfAPairDoes(t *testing.T) {
 	s, standby := newSite(t), newSite(t)
 	standby.broker.RefuseConnections(true)
