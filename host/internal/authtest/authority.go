@@ -66,16 +66,22 @@ func (i *Identity) Issue(name string, edits ...func(*x509.Certificate)) *Identit
 // Serve returns the TLS settings of a server that is i. With clients, it wants
 // a certificate from that root.
 func (i *Identity) Serve(clients *Identity) *tls.Config {
-	own := tls.Certificate{PrivateKey: i.Key}
+	own := tls.Certificate{PrivateKey: i.Key, Leaf: i.Chain[0]}
 	for _, c := range i.Chain {
 		own.Certificate = append(own.Certificate, c.Raw)
 	}
 	config := &tls.Config{Certificates: []tls.Certificate{own}}
 	if clients != nil {
-		config.ClientAuth, config.ClientCAs = tls.RequireAndVerifyClientCert, x509.NewCertPool()
-		config.ClientCAs.AddCert(clients.Chain[0])
+		config.ClientAuth, config.ClientCAs = tls.RequireAndVerifyClientCert, clients.Pool()
 	}
 	return config
+}
+
+// Pool trusts only i.
+func (i *Identity) Pool() *x509.CertPool {
+	pool := x509.NewCertPool()
+	pool.AddCert(i.Chain[0])
+	return pool
 }
 
 // Certificates is the chain as PEM.
