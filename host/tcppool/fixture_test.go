@@ -92,17 +92,17 @@ func (s *server) connections() int {
 func port(l net.Listener) int { return l.Addr().(*net.TCPAddr).Port }
 
 // tryNew passes settings, written KEY=VALUE, through the core.
-func tryNew(t testing.TB, settings []string, options ...Option) (*Resource, error) {
+func tryNew(t testing.TB, settings []string, options ...host.Option) (*Resource, error) {
 	t.Helper()
-	h, err := host.New(host.WithEngine(host.EngineNative), host.WithLogger(slog.New(slog.DiscardHandler)))
+	h, err := host.New(append([]host.Option{host.WithEngine(host.EngineNative), host.WithLogger(slog.New(slog.DiscardHandler))}, options...)...)
 	must(t, err)
 	defer h.Close()
-	cfg := host.Config{TCP: map[string]string{}}
+	cfg := host.Config{TCP: map[string]string{}, ExpandEnv: true}
 	for _, setting := range settings {
 		key, value, _ := strings.Cut(setting, "=")
 		cfg.TCP[key] = value
 	}
-	return New(h, cfg, options...)
+	return New(h, cfg)
 }
 
 func resource(t testing.TB, l net.Listener, settings ...string) *Resource {

@@ -90,15 +90,9 @@ func TestAServerSpeaksTLSWhenAsked(t *testing.T) {
 	exchange(t, client, "hello")
 }
 
-type resolverFunc func(context.Context, string) ([]string, error)
-
-func (f resolverFunc) LookupAddr(ctx context.Context, address string) ([]string, error) {
-	return f(ctx, address)
-}
-
 func TestDNSLookupIsOffByDefault(t *testing.T) {
 	r, l := listening(t)
-	WithResolver(resolverFunc(func(context.Context, string) ([]string, error) { return []string{"asked."}, nil }))(r)
+	r.lookupAddr = func(context.Context, string) ([]string, error) { return []string{"asked."}, nil }
 	_, accepted := accept(t, l)
 	equal(t, "the peer", accepted.PeerName(), "127.0.0.1")
 }
@@ -106,11 +100,11 @@ func TestDNSLookupIsOffByDefault(t *testing.T) {
 func TestDNSLookupResolvesThePeersAddressToANameOnceAConnection(t *testing.T) {
 	r, l := listening(t, "dns_lookup=true", "pooling=true")
 	lookups := 0
-	WithResolver(resolverFunc(func(_ context.Context, address string) ([]string, error) {
+	r.lookupAddr = func(_ context.Context, address string) ([]string, error) {
 		lookups++
 		equal(t, "the address looked up", address, "127.0.0.1")
 		return []string{"scale.example.", "alias.example."}, nil
-	}))(r)
+	}
 	_, accepted := accept(t, l)
 	equal(t, "lookups by Accept", lookups, 0)
 	equal(t, "the client's name", accepted.PeerName(), "scale.example")
@@ -125,13 +119,13 @@ func TestDNSLookupResolvesThePeersAddressToANameOnceAConnection(t *testing.T) {
 func TestALookupThatTakesTwoSecondsGivesTheAddress(t *testing.T) {
 	r, l := listening(t, "dns_lookup=true")
 	fake := stopClock(r)
-	WithResolver(resolverFunc(func(ctx context.Context, _ string) ([]string, error) {
+	r.lookupAddr = func(ctx context.Context, _ string) ([]string, error) {
 		fake.Advance(2*time.Second - time.Millisecond)
 		must(t, ctx.Err())
 		fake.Advance(time.Millisecond)
 		fails(t, ctx.Err(), context.Canceled)
 		return nil, errors.New("no answer")
-	}))(r)
+	}
 	_, accepted := accept(t, l)
 	equal(t, "the peer", accepted.PeerName(), "127.0.0.1")
 }

@@ -9,12 +9,6 @@ import (
 
 const lookupTimeout = 2 * time.Second
 
-// A Resolver finds the names of an address, as *net.Resolver does. It must
-// return when ctx ends.
-type Resolver interface {
-	LookupAddr(ctx context.Context, address string) ([]string, error)
-}
-
 // PeerName returns the peer's IP address or, with dns_lookup, its DNS name. The
 // first call for a connection asks DNS, for at most two seconds, so a slow
 // lookup never holds up Open or Accept. With no answer it returns the address.
@@ -31,7 +25,7 @@ func (c *Conn) PeerName() string {
 		defer cancel()
 		defer r.clock.AfterFunc(lookupTimeout, cancel)()
 		// An error can come with names, when only some records were malformed.
-		if names, _ := r.resolver.LookupAddr(ctx, s.peerName); len(names) > 0 {
+		if names, _ := r.lookupAddr(ctx, s.peerName); len(names) > 0 {
 			s.peerName = strings.TrimSuffix(names[0], ".")
 		}
 	})

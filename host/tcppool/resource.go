@@ -35,12 +35,11 @@ var (
 // Resource is one TCP connection resource, with a pool of its own. It is safe
 // for concurrent use.
 type Resource struct {
-	settings abi.TCP
-	warnings []abi.Diagnostic
-	tls      *tls.Config
-	resolver Resolver
-	clock    clock.Clock
-	dial     func(ctx context.Context, d *net.Dialer, address string) (net.Conn, error)
+	settings   abi.TCP
+	tls        *tls.Config
+	clock      clock.Clock
+	lookupAddr func(ctx context.Context, address string) (names []string, err error)
+	dial       func(ctx context.Context, d *net.Dialer, address string) (net.Conn, error)
 
 	// permits has one for each connection that may be lent. It is nil where
 	// there is no limit.
@@ -96,12 +95,10 @@ type Option func(*Resource)
 // borrower the remains of your session.
 func WithTLS(config *tls.Config) Option { return func(r *Resource) { r.tls = config } }
 
-// WithResolver sets who answers dns_lookup. The default is net.DefaultResolver.
-func WithResolver(resolver Resolver) Option { return func(r *Resource) { r.resolver = resolver } }
-
 // New returns the resource that cfg's TCP section describes, and dials nothing.
 // The core of h resolves the settings: a mistake is a *host.ConfigError, and h
-// logs any warnings. The resource does not need h afterwards.
+// logs any warnings, such as for a setting that has no effect under the chosen
+// action. The resource does not need h afterwards.
 func New(h *host.Host, cfg host.Config, options ...Option) (*Resource, error) {
 	resolved, err := bridge.Resolve(h, cfg, abi.NeedTCP)
 	if err != nil {
@@ -109,10 +106,9 @@ func New(h *host.Host, cfg host.Config, options ...Option) (*Resource, error) {
 	}
 	settings := *resolved.Report.Settings.TCP
 	r := &Resource{
-		settings: settings,
-		warnings: resolved.Report.Diagnostics,
-		resolver: net.DefaultResolver,
-		clock:    clock.System{},
+		settings:   settings,
+		lookupAddr: net.DefaultResolver.LookupAddr,
+		clock:      clock.System{},
 		dial: func(ctx context.Context, d *net.Dialer, address string) (net.Conn, error) {
 			return d.DialContext(ctx, "tcp", address)
 		},
@@ -133,10 +129,6 @@ func New(h *host.Host, cfg host.Config, options ...Option) (*Resource, error) {
 // Settings returns the name, description and other settings, with their
 // defaults filled in.
 func (r *Resource) Settings() abi.TCP { return r.settings }
-
-// Warnings returns what the core found amiss, such as a setting that has no
-// effect under the chosen action.
-func (r *Resource) Warnings() []abi.Diagnostic { return r.warnings }
 
 // Stats returns a snapshot.
 func (r *Resource) Stats() Stats {

@@ -3,6 +3,7 @@ package tcppool
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"net"
 	"strings"
 	"testing"
@@ -26,11 +27,27 @@ func TestTIBCOsOwnFieldNamesAreAccepted(t *testing.T) {
 		Name: "Scale", Description: "Weighbridge", Host: "localhost", Port: 7000, Pooling: true,
 		WhenExhausted: "block", MaxConnections: 3, MaxWaitMs: 50, IdleTimeoutMs: 60, DNSLookup: true,
 	})
-	equal(t, "warnings", len(r.Warnings()), 0)
+}
+
+func TestTIBCOsLabelsAreAcceptedAsPrintedAndTheirValuesMayBeVariables(t *testing.T) {
+	t.Setenv("TCP_TEST_NUMBER", "42")
+	const variable = "=${TCP_TEST_NUMBER}"
+	r, err := tryNew(t, []string{"Port" + variable, "Enable Pooling (client side)=true",
+		"Maximum Connections" + variable, "maxWaitTime(in ms)" + variable, "idleTimeout (in ms)" + variable})
+	must(t, err)
+	equal(t, "settings", r.Settings(), abi.TCP{
+		Host: "localhost", Port: 42, Pooling: true, WhenExhausted: "block", MaxConnections: 42, MaxWaitMs: 42, IdleTimeoutMs: 42,
+	})
 }
 
 func TestASettingWithNoEffectGetsAWarning(t *testing.T) {
-	s := startServer(t)
+	warnings := func(settings ...string) string {
+		var log strings.Builder
+		_, err := tryNew(t, append(settings, "port=7000"), host.WithLogger(slog.New(slog.NewTextHandler(&log, nil))))
+		must(t, err)
+		return log.String()
+	}
+	equal(t, "warnings when all have an effect", warnings("pooling=true", "max_connections=3", "max_wait_ms=5", "idle_timeout_ms=5"), "")
 	for _, settings := range [][]string{
 		{"when_exhausted=fail"},
 		{"max_connections=3"},
@@ -41,8 +58,8 @@ func TestASettingWithNoEffectGetsAWarning(t *testing.T) {
 		{"max_wait_ms=5", "pooling=true", "when_exhausted=fail"},
 	} {
 		key, _, _ := strings.Cut(settings[0], "=")
-		if warnings := resource(t, s, settings...).Warnings(); len(warnings) != 1 || warnings[0].Field != "tcp."+key {
-			t.Errorf("%v: got warnings %+v, want one about %s", settings, warnings, key)
+		if log := warnings(settings...); strings.Count(log, "level=WARN") != 1 || !strings.Contains(log, "field=tcp."+key) {
+			t.Errorf("%v: got the log %q, want one warning about %s", settings, log, key)
 		}
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -41,10 +43,14 @@ connection, and all that comes back is printed.
 
 With --listen, print each line that a client sends, and echo it.`,
 		Example: `  solconnect tcp --listen localhost:7000
-  seq 1000 | solconnect tcp localhost:7000 --lines --concurrency 8 --set tcp.pooling=true --stats`,
+  seq 1000 | solconnect tcp localhost:7000 --lines --concurrency 8 --set pooling=true --stats`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	connection := a.connectionFlags(cmd)
+	for _, o := range overrides { // these describe the broker
+		cobra.CheckErr(cmd.PersistentFlags().MarkHidden(o.flag))
+	}
+	cmd.PersistentFlags().Lookup("set").Usage = "set one of the tcp section's settings, as `KEY=VALUE` or tcp.KEY=VALUE (repeatable)"
 	cmd.Flags().BoolVar(&v.lines, "lines", false, "one exchange for each line of input")
 	cmd.Flags().BoolVar(&v.listen, "listen", false, "be the server")
 	cmd.Flags().BoolVar(&v.noReply, "no-reply", false, "lines go one way: the client awaits no reply, the server sends none")
@@ -56,6 +62,8 @@ With --listen, print each line that a client sends, and echo it.`,
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		switch {
+		case cmd.Flags().Changed("host") && len(args) == 0:
+			return usagef("--host names a broker; give the TCP server as HOST:PORT")
 		case v.count > 0 && !v.listen:
 			return usagef("--count needs --listen")
 		case (v.concurrency > 1 || v.noReply) && !v.lines && !v.listen:
@@ -77,8 +85,13 @@ With --listen, print each line that a client sends, and echo it.`,
 }
 
 func (v *tcpVerb) configure(connection *connectionFlags, args []string) error {
+	for i, pair := range connection.set {
+		if key, _, ok := strings.Cut(pair, "="); ok && key != "" && !strings.Contains(key, ".") {
+			connection.set[i] = "tcp." + pair
+		}
+	}
 	if len(args) == 1 {
-		host, port, err := net.SplitHostPort(args[0])
+		host, port, err := net.SplitHostPort(strings.TrimPrefix(args[0], "tcp://"))
 		if err != nil {
 			return usagef("give the server as HOST:PORT: %w", err)
 		}
@@ -199,11 +212,40 @@ func (v *tcpVerb) exchangeLines(ctx context.Context) error {
 			return err
 		}
 	}
+	var unread error
+	if v.noReply {
+		unread = v.endOneWay(ctx)
+	}
 	switch {
 	case !errors.Is(inputErr, io.EOF):
-		return fmt.Errorf("line %d and any after it were not sent: %w", total+1, inputErr)
+		return errors.Join(fmt.Errorf("line %d and any after it were not sent: %w", total+1, inputErr), unread)
 	case failed > 0:
-		return fmt.Errorf("%d of %s failed", failed, plural(total, "line"))
+		return errors.Join(fmt.Errorf("%d of %s failed", failed, plural(total, "line")), unread)
+	}
+	return unread
+}
+
+// endOneWay closes the pooled connections in order, and fails if the server has
+// written to any or hung up early. Either can end in a reset, which destroys
+// lines that were written without an error and are still on their way.
+func (v *tcpVerb) endOneWay(ctx context.Context) error {
+	var disturbed int64
+	deadline := time.Now().Add(grace)
+	for v.resource.Stats().Idle > 0 {
+		conn, err := v.open(ctx)
+		if err != nil {
+			return fmt.Errorf("the last lines may not have been read: %w", err)
+		}
+		_ = conn.SetDeadline(deadline) // if these fail, so does the read
+		_ = conn.CloseWrite()
+		if n, err := io.Copy(io.Discard, conn); n > 0 || err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
+			disturbed++
+		}
+		conn.Close()
+	}
+	if disturbed += v.resource.Stats().Stale; disturbed > 0 {
+		return fmt.Errorf("the server answered on or closed %s, so it may not have read every line; leave out --no-reply, or turn pooling off",
+			plural(int(disturbed), "pooled connection"))
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -59,19 +60,21 @@ func (s *tcpServer) serveClient(ctx context.Context, conn *tcppool.Conn) {
 	if s.verbose || s.resource.Settings().DNSLookup {
 		s.notef("connection from %s", conn.PeerName())
 	}
+	// A client that takes no echo has still sent its lines, so the reading goes on.
+	var echoErr error
 	for lines := bufio.NewReader(conn); ; {
 		line, err := readTCPLine(lines)
-		if err == nil && !s.print(line) {
-			return
-		}
-		if err == nil && !s.noReply {
-			_, err = conn.Write(line)
-		}
 		if err != nil {
-			if !errors.Is(err, io.EOF) && ctx.Err() == nil {
+			if err = cmp.Or(echoErr, err); !errors.Is(err, io.EOF) && ctx.Err() == nil {
 				s.notef("connection from %s: %v", conn.PeerName(), err)
 			}
 			return
+		}
+		if !s.print(line) {
+			return
+		}
+		if !s.noReply && echoErr == nil {
+			_, echoErr = conn.Write(line)
 		}
 	}
 }

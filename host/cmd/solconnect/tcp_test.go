@@ -98,6 +98,23 @@ func TestTCPNeverPrintsTheRestOfOneReplyAsTheNext(t *testing.T) {
 		want(t, 0, "a\nb\n", `"discarded":2`)
 }
 
+func TestTCPTakesAURLAndSettingsWithoutTheirSection(t *testing.T) {
+	runTCP(t.Context(), strings.NewReader("a\nb\n"), "tcp://"+tcpPeer(t, strings.ToUpper), "--lines", "--set", "pooling=true", "--stats").
+		want(t, 0, "A\nB\n", `"reused":1`)
+}
+
+func TestTCPFailsWhenOneWayLinesMayHaveBeenLost(t *testing.T) {
+	oneWay := func(input string, answer func(string) string) tcpRun {
+		return runTCP(t.Context(), strings.NewReader(input), tcpPeer(t, answer), "--lines", "--no-reply", "--set", "pooling=true")
+	}
+	read := make(chan string, 2)
+	oneWay("a\nb\n", func(line string) string { read <- line; return "" }).want(t, 0, "")
+	if got := <-read + <-read; got != "a\nb\n" {
+		t.Errorf("the server read %q", got)
+	}
+	oneWay("a\nb\n", strings.ToUpper).want(t, 1, "", "may not have read every line")
+}
+
 func TestTCPTakesALineOfOneMiBAndRefusesALongerOne(t *testing.T) {
 	line := strings.Repeat("x", maxTCPLine-1) + "\n"
 	runTCP(t.Context(), strings.NewReader(line+"x"+line), tcpPeer(t, strings.ToLower), "--lines").
@@ -144,5 +161,6 @@ func TestTCPSaysWhatIsWrongWithItsCommandLine(t *testing.T) {
 	runTCP(t.Context(), nil, "localhost").want(t, 2, "", "HOST:PORT")
 	runTCP(t.Context(), nil, "localhost:1", "--concurrency", "2").want(t, 2, "", "--lines")
 	runTCP(t.Context(), nil, "localhost:1", "--count", "2").want(t, 2, "", "--listen")
+	runTCP(t.Context(), nil, "--host", "localhost", "--set", "port=1").want(t, 2, "", "--host names a broker")
 	runTCP(t.Context(), nil, "localhost:70000").want(t, 1, "", "tcp.port")
 }
