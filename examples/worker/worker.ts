@@ -18,9 +18,9 @@ let publisher: Publisher | undefined;
 
 export default {
   async fetch(request: Request, env: Env): Promise<Response> {
-    const [, route, source] = new URL(request.url).pathname.split("/");
+    const [, route, source, ...more] = new URL(request.url).pathname.split("/");
     if (request.method !== "POST") return new Response("use POST\n", { status: 405, headers: { Allow: "POST" } });
-    if (route === "webhooks" && source) {
+    if (route === "webhooks" && source && !more.some(Boolean)) {
       const allowed = env.WEBHOOK_TOKEN && (await bears(request, `Bearer ${env.WEBHOOK_TOKEN}`));
       return allowed ? publish(request, source, env) : unauthorized("Bearer");
     }

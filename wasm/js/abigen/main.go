@@ -15,6 +15,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/solconnect/solconnect/abi"
@@ -36,6 +37,12 @@ func main() {
 	fmt.Printf("export const major = %d, minor = %d, maxBodyBytes = %d, maxRESTErrorBytes = %d, maxTokenReplyBytes = %d;\n\n",
 		abi.Major, abi.Minor, abi.MaxBodyBytes, abi.MaxRESTErrorBytes, abi.MaxTokenReplyBytes)
 	fmt.Print("/** A 64-bit integer. One past Number.MAX_SAFE_INTEGER arrives as a bigint, never rounded. */\nexport type Int64 = number;\n")
+
+	var keys []string
+	for field := range reflect.TypeFor[abi.Message]().Fields() {
+		keys = append(keys, strconv.Quote(strings.TrimSuffix(field.Tag.Get("json"), ",omitempty")))
+	}
+	fmt.Printf("\nexport const messageKeys: readonly string[] = [%s];\n", strings.Join(keys, ", "))
 
 	var operations strings.Builder
 	for _, path := range paths {

@@ -74,7 +74,7 @@ function flatten(config: unknown): abi.Entry[] {
   for (const [key, value] of top) {
     const section = pairs(value);
     if (section) for (const [name, item] of section) add(key, name, item, 2);
-    else if (value !== null && value !== "") add("", key, value, 1);
+    else add("", key, value, 1);
   }
   return entries;
 }

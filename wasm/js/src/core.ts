@@ -21,7 +21,7 @@ export class Core {
     return this.#engine.call(op, args);
   }
 
-  /** The size of the module's memory. */
+  /** @internal */
   get memoryBytes(): number {
     return this.#engine.memoryBytes;
   }

@@ -1,30 +1,11 @@
-import type * as abi from "./abi.js";
+import * as abi from "./abi.js";
 import type { Input } from "./engine.js";
 import { SolconnectError } from "./error.js";
 
-const fields = [
-  "destination",
-  "reply_to",
-  "message_id",
-  "correlation_id",
-  "message_type",
-  "content_type",
-  "content_encoding",
-  "partition_key",
-  "ttl_ms",
-  "priority",
-  "timestamp_ms",
-  "expiration_ms",
-  "dmq_eligible",
-  "class_of_service",
-  "eliding_eligible",
-  "is_reply",
-  "sender_id",
-  "sequence_number",
-  "delivery_mode",
-  "redeliveries",
-] as const;
-type Fields = Pick<abi.Message, (typeof fields)[number]>;
+// The keys of the core's message that this file fills in. The others pass through as they are.
+const derived = ["properties", "text", "body_length", "invalid_utf8"] as const;
+const fields = abi.messageKeys.filter((key) => !(derived as readonly string[]).includes(key));
+type Fields = Omit<abi.Message, (typeof derived)[number]>;
 
 /** A whole number or a bigint is a long, any other number a double, a Date a timestamp and bytes are binary. */
 export type PropertyValue = string | number | bigint | boolean | null | Uint8Array | Date;
@@ -58,7 +39,7 @@ export function describe(message: Message): { fields: Input<abi.Message>; body: 
   }
   const { body, body_base64, properties, property_types, ...rest } = message;
   for (const [key, value] of Object.entries(rest)) {
-    if (!(fields as readonly string[]).includes(key)) {
+    if (!fields.includes(key)) {
       throw invalid(key, `is not a key of a message; use body, properties, property_types, ${fields.join(", ")}`);
     }
     if (typeof value === "string") checkText(key, value);

@@ -56,6 +56,14 @@ test("lists, Maps, empty values and the rows of a form mean what the file does",
   }
 });
 
+test("a misspelt key is reported even when its value is empty", () => {
+  const { diagnostics } = core.validate({ host: "amqp://a", vpn: "", oauth: null, usrname: "" });
+  assert.deepEqual(
+    diagnostics.map((d) => `${d.code} ${d.field}`),
+    ["unknown_key usrname"],
+  );
+});
+
 test("what is not a configuration is refused with the cause", () => {
   const nest = (levels) => (levels ? { key: nest(levels - 1) } : "value");
   assert.throws(() => core.validate("host: broker.example"), /parse YAML or JSON text first/);

@@ -43,6 +43,22 @@ test("a document is posted with its login, its mode and its properties in their 
   assert.ok(rawHeaders.includes("Solace-User-Property-orderingKey"));
 });
 
+test("fetch's tidying of URLs and headers changes no destination and no property", async (t) => {
+  const broker = await serve(t);
+  const properties = { padded: " a\tb ", broken: "a\r\nX-Injected: 1", wide: "幸福" };
+  for (const topic of ["a/../b", "../QUEUE/q", "a/.", ".."]) {
+    const { results } = await failure(publisher(broker.url).send({}, { to: `topic://${topic}` }));
+    assert.deepEqual([results[0].outcome, broker.requests], ["not_sent", []], topic);
+  }
+  for (const topic of ["a//b", "a\\b", "%2e%2e/a"]) {
+    await publisher(broker.url).send({ properties }, { to: `topic://${topic}` });
+    const { url, headers } = broker.requests.at(-1);
+    assert.equal(decodeURIComponent(url), `/TOPIC/${topic}`);
+    for (const [name, value] of Object.entries(properties))
+      assert.equal(decodeURIComponent(headers[`solace-user-property-${name}`]), value);
+  }
+});
+
 test("bytes go as they are, with no content type, and Direct is only written", async (t) => {
   const broker = await serve(t);
   const bytes = Uint8Array.of(9, 0, 255, 9);

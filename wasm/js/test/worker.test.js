@@ -88,6 +88,7 @@ test("the Worker tells a webhook's sender when nothing was stored", async (t) =>
     401,
   );
   assert.equal((await webhook(worker, "x".repeat(250))).status, 400);
+  assert.equal((await webhook(worker, "github/push")).status, 404);
   assert.deepEqual(broker.requests, []);
   const denied = await webhook(worker, "github");
   assert.deepEqual([denied.status, await denied.json()], [503, { outcome: "rejected", code: "publish_denied" }]);
