@@ -1,6 +1,6 @@
 BROWSER_PAGE := examples/browser
 
-.PHONY: browser browser-npm browser-build test-browser
+.PHONY: browser browser-npm browser-build test-browser screenshot
 
 browser-npm: $(BROWSER_PAGE)/node_modules/.package-lock.json
 
@@ -15,3 +15,6 @@ browser: browser-build ## Serve the validator page on loopback
 
 test-browser: browser-build build chromium ## Drive the validator page in Chromium
 	cd $(BROWSER_PAGE) && npm test --silent
+
+screenshot: browser-build chromium ## Redraw docs/validator.png
+	cd $(BROWSER_PAGE) && node test/screenshot.js

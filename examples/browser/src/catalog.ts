@@ -27,6 +27,12 @@ export class Catalog {
     return this.#sections.get(name) ?? [];
   }
 
+  /** The section that a name spells, if it is one's. */
+  sectionNamed(name: string): string | undefined {
+    const section = name.trim().toLowerCase();
+    return section && this.#sections.has(section) ? section : undefined;
+  }
+
   find(name: Name): PropertyInfo | undefined {
     return this.#byName.get(fold(name));
   }
@@ -39,8 +45,8 @@ export class Catalog {
   /** Splits "tcp.port" in two. A name that starts with no section stays whole. */
   split(name: string): Name {
     const dot = name.indexOf(".");
-    const section = name.slice(0, Math.max(dot, 0)).trim().toLowerCase();
-    return section && this.#sections.has(section) ? { section, key: name.slice(dot + 1) } : { section: "", key: name };
+    const section = this.sectionNamed(name.slice(0, Math.max(dot, 0)));
+    return section ? { section, key: name.slice(dot + 1) } : { section: "", key: name };
   }
 
   /** The core cannot say what an unknown key holds, and it may be a secret's, misspelt. So that is hidden too. */

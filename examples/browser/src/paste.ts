@@ -15,8 +15,9 @@ export function readPasted(catalog: Catalog, text: string, table = "properties")
   if (new Blob([text]).size > maxBytes) throw new Error("the text is over the limit of 1 MiB");
   const lines = text.replace(/^\uFEFF/, "").split(/\r\n|\r|\n/);
   const first = lines.find((line) => !isBlank(line))?.trim() ?? "";
+  if (first.startsWith("```")) throw new Error("the text is fenced as Markdown; remove the ``` lines");
   const isFile = /^(\{|---|%YAML|[^=\t]*?:(\s|$))/.test(first);
-  const entries = isFile ? readConnectionFile(lines.join("\n")) : readLines(catalog, lines, table);
+  const entries = isFile ? readConnectionFile(catalog, lines.join("\n")) : readLines(catalog, lines, table);
   if (entries.length === 0) throw new Error("the text holds no settings");
   if (entries.length > maxEntries) throw new Error("the text is over the limit of 2,000 settings");
   return entries;
@@ -27,7 +28,7 @@ function isBlank(line: string): boolean {
 }
 
 function isHeading(key: string, value: string): boolean {
-  return /^(key|name|property)$/i.test(key) && /^value$/i.test(value.trim());
+  return /^(key|name|property)$/i.test(key) && /^value$/i.test(value);
 }
 
 function readLines(catalog: Catalog, lines: string[], table: string): Entry[] {
@@ -40,22 +41,34 @@ function readLines(catalog: Catalog, lines: string[], table: string): Entry[] {
 
 function cutLine(line: string, number: number): [key: string, value: string] {
   const at = line.search(/[=\t]/);
-  if (at < 1) throw new Error(`line ${number} is not KEY=VALUE, nor a key and a value with a tab between`);
-  const key = line.slice(0, at).trim();
+  const key = readCell(line.slice(0, at));
+  // With any of these in the key, the = was part of a value, which may be a secret.
+  if (at < 1 || /[,;:]/.test(key))
+    throw new Error(`line ${number} is not KEY=VALUE, nor a key and a value with a tab between`);
   const rest = line.slice(at).trimStart();
-  if (rest.startsWith("=")) return [key.replace(/^export\s+/, ""), unquote(rest.slice(1).trim())];
+  if (rest.startsWith("=")) return [key.replace(/^export\s+/, ""), readValue(rest.slice(1).trim(), number)];
 
   // Boomi's table has controls after the value, which a copy may bring along as words.
-  const [value = "", ...others] = line.slice(at + 1).split("\t");
-  if (!isHeading(key, value) && others.some((cell) => !/^(encrypt(ed)?|remove|delete|)$/i.test(cell.trim())))
+  const [value = "", ...others] = line
+    .slice(at + 1)
+    .split("\t")
+    .map(readCell);
+  if (!isHeading(key, value) && others.some((cell) => !/^(encrypt(ed)?|remove|delete|)$/i.test(cell)))
     throw new Error(`line ${number} has more than two columns; copy only the keys and the values`);
-  // A spreadsheet quotes a cell that holds quotes, and doubles those.
-  const cell = value.trim();
-  return [key, /^".*"$/.test(cell) ? cell.slice(1, -1).replaceAll('""', '"') : cell];
+  return [key, value];
 }
 
-function unquote(value: string): string {
-  return /^(".*"|'.*')$/.test(value) ? value.slice(1, -1) : value;
+/** A spreadsheet may quote a cell, and then doubles the quotes in it. */
+function readCell(text: string): string {
+  const cell = text.trim();
+  return /^".*"$/.test(cell) ? cell.slice(1, -1).replaceAll('""', '"') : cell;
+}
+
+function readValue(value: string, number: number): string {
+  if (/^(".*"|'.*')$/.test(value)) return value.slice(1, -1);
+  if (/\s(#|;\s)/.test(value))
+    throw new Error(`line ${number} may end in a comment; remove that, or put the whole value in quotes`);
+  return value;
 }
 
 function place(catalog: Catalog, key: string, table: string): Name {

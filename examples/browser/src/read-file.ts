@@ -8,9 +8,11 @@ import {
   LineCounter,
   type Node,
   parseAllDocuments,
+  type Scalar,
   visit,
   type YAMLMap,
 } from "yaml";
+import type { Catalog } from "./catalog.ts";
 
 // The limits of host.LoadConfig.
 const maxUnfolded = 2 << 20;
@@ -19,7 +21,7 @@ const maxDepth = 16;
 const quoteIt = "put the value in single quotes";
 
 /** Flattens a YAML or JSON connection file into entries, as host.LoadConfig does. Scalars keep the text that was typed. */
-export function readConnectionFile(text: string): Entry[] {
+export function readConnectionFile(catalog: Catalog, text: string): Entry[] {
   const lineCounter = new LineCounter();
   // Repeated keys are for the core to report.
   const documents = parseAllDocuments(text, { lineCounter, uniqueKeys: false, schema: "failsafe" });
@@ -28,17 +30,20 @@ export function readConnectionFile(text: string): Entry[] {
   const [error] = documents.flatMap((document) => document.errors);
   if (error) {
     const what = error.code.toLowerCase().replaceAll("_", " ");
-    throw refuse(
-      error.pos[0],
-      `not valid YAML (${what}); indent with spaces, and if it has special characters ${quoteIt}`,
-    );
+    throw refuse(error.pos[0], `not valid YAML (${what}); ${syntaxAdvice(text)}`);
   }
   const [document, second] = documents.filter(({ contents }) => contents && !(isScalar(contents) && !contents.value));
   if (second) throw refuse(second.range[0], "a second YAML document starts; a file describes one connection");
-  return document ? flatten(document, (node, why) => refuse(node.range?.[0] ?? 0, why)) : [];
+  return document ? flatten(catalog, document, (node, why) => refuse(node.range?.[0] ?? 0, why)) : [];
 }
 
-function flatten(document: Document, refuse: (at: Node, why: string) => Error): Entry[] {
+function syntaxAdvice(text: string): string {
+  return text.includes(":\u00a0")
+    ? "a colon is followed by a no-break space, as in text from a web page; type an ordinary one"
+    : "indent with spaces, start comments with #, and put a value with special characters in single quotes";
+}
+
+function flatten(catalog: Catalog, document: Document, refuse: (at: Node, why: string) => Error): Entry[] {
   const entries: Entry[] = [];
   let budget = maxUnfolded;
   const spend = (at: Node, size: number, depth = 0) => {
@@ -66,18 +71,26 @@ function flatten(document: Document, refuse: (at: Node, why: string) => Error): 
     if ((node.tag && node.tag !== "tag:yaml.org,2002:str") || (node.anchor && !node.value))
       throw refuse(node, `YAML drops the start of a value that begins with ! or &; ${quoteIt}`);
     spend(node, node.value.length);
-    return node.type === "PLAIN" && !node.tag && /^(~|null|Null|NULL)$/.test(node.value) ? "" : node.value;
+    return isNull(node) ? "" : node.value;
   };
 
   /** A mapping's own pairs, then those that it merges in with << and does not set itself. */
   const pairs = (mapping: YAMLMap, depth: number): [string, Node | null][] => {
     spend(mapping, 0, depth);
-    const all = mapping.items.map(({ key, value }): [string, Node | null] => [textOf(unalias(key)), unalias(value)]);
-    const own = all.filter(([key]) => key !== "<<");
+    const own: [string, Node | null][] = [];
+    const merged: (Node | null)[] = [];
+    for (const item of mapping.items) {
+      const [key, value] = [unalias(item.key), unalias(item.value)];
+      // Such a key is most likely the rest of a value, which may be a password.
+      if (mapping.flow && (!value || (isPlain(value) && value.value === "")))
+        throw refuse(
+          key ?? mapping,
+          `a key between { and } has no value; if a value has a brace or a comma, ${quoteIt}`,
+        );
+      if (isPlain(key) && key.value === "<<") merged.push(...(isSeq(value) ? value.items.map(unalias) : [value]));
+      else own.push([textOf(key), value]);
+    }
     const taken = new Set(own.map(([key]) => key.toLowerCase()));
-    const merged = all
-      .filter(([key]) => key === "<<")
-      .flatMap(([, from]) => (isSeq(from) ? from.items.map(unalias) : [from]));
     for (const source of merged) {
       if (!isMap(source)) throw refuse(mapping, "<< merges only mappings");
       for (const pair of pairs(source, depth + 1)) {
@@ -90,6 +103,8 @@ function flatten(document: Document, refuse: (at: Node, why: string) => Error): 
 
   const add = (section: string, key: string, value: Node | null, depth: number) => {
     if (value) spend(value, section.length + key.length);
+    // A secret typed in brackets would otherwise lose them.
+    if (isSeq(value) && /(password|secret)$/i.test(key)) throw refuse(value, `a secret starts with [; ${quoteIt}`);
     if (isMap(value)) for (const [name, inner] of pairs(value, depth)) add(section, `${key}.${name}`, inner, depth + 1);
     else
       entries.push({ section, key, value: (isSeq(value) ? value.items.map(unalias) : [value]).map(textOf).join(",") });
@@ -97,10 +112,28 @@ function flatten(document: Document, refuse: (at: Node, why: string) => Error): 
 
   const root = document.contents as Node;
   if (!isMap(root))
-    throw refuse(root, 'a connection file is a mapping, with lines such as "host: amqps://broker.example"');
+    throw refuse(
+      root,
+      'a connection file is a mapping, with lines such as "host: amqps://a.example" and # for comments',
+    );
   for (const [key, value] of pairs(root, 0)) {
-    if (isMap(value)) for (const [name, inner] of pairs(value, 1)) add(key.trim().toLowerCase(), name, inner, 2);
-    else add("", key, value, 1);
+    const section = catalog.sectionNamed(key);
+    const isField = catalog.section("").some((info) => info.key === key.trim().toLowerCase());
+    if (isMap(value) && key.trim()) {
+      if (isField) throw refuse(value, `${key} takes text, not a mapping; if it starts with {, ${quoteIt}`);
+      for (const [name, inner] of pairs(value, 1)) add(section ?? key, name, inner, 2);
+    } else if (!section) add("", key, value, 1);
+    else if (value && !isNull(value))
+      throw refuse(value, `${section} must be a mapping, with one indented "KEY: value" a line`);
   }
-  return entries.filter(({ section, value }) => section || value);
+  // An empty field is one that was not given.
+  return entries.filter((entry) => entry.section || entry.value || !catalog.find(entry));
+}
+
+function isPlain(node: Node | null): node is Scalar<string> {
+  return isScalar(node) && node.type === "PLAIN" && !node.tag;
+}
+
+function isNull(node: Node): boolean {
+  return isPlain(node) && /^(|~|null|Null|NULL)$/.test(node.value);
 }

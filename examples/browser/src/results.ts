@@ -24,8 +24,8 @@ export function results(
 
   function showTimeline() {
     const [charts, supposed] = [byId("charts"), scenario()];
-    if (!report?.valid || report.settings.hosts.length === 0)
-      fill(charts, hint("Appears once the configuration is valid and spells out its host."));
+    if (!report?.valid) fill(charts, hint("Appears once the configuration is valid."));
+    else if (report.settings.hosts.length === 0) fill(charts, hint("Needs a broker's host, written without ${NAME}."));
     else if (!supposed) fill(charts, hint("Give times from a second to a year."));
     else fill(charts, ...timelineView(core, report.settings, supposed));
   }

@@ -50,6 +50,7 @@ function connectionChart(core: Core, settings: Settings, { interval, sendTime }:
       ["Sends", sends.map((send) => ({ ...send, kind: "event" }))],
       ["Open", connections],
     ]),
+    shared && settings.auth.oauth?.grant && hint("Not drawn: a connection is also replaced before its token expires."),
   ];
 }
 
@@ -80,8 +81,8 @@ function sharedConnections(core: Core, sends: Span[], ttl_secs: number): Span[] 
   return connections;
 }
 
-function tokenChart(core: Core, oauth: abi.OAuth, lifetime_ms: number): Child[] {
-  const { rule, explanation, tokens } = core.call("oauth_schedule", { oauth, lifetime_ms, count: tokenCount });
+function tokenChart(core: Core, oauth: abi.OAuth, lifetimeMs: number): Child[] {
+  const { rule, explanation, tokens } = core.refreshSchedule(oauth, lifetimeMs, tokenCount);
   const lanes = tokens.map((token, i): [string, Span[]] => {
     const [from, expires] = [Number(token.issued_ms), Number(token.expires_ms)];
     const renew = Number(token.renew_ms) || expires;

@@ -190,6 +190,14 @@ pageTest("it says whether two configurations share a connection, and why not", a
   await says(page, "#comparison", /Configuration A has errors/);
 });
 
+pageTest("the verdict stays in sight while a long form scrolls", async (page) => {
+  await press(page, "Load an example");
+  await page.getByText("TCP connection", { exact: true }).click();
+  await field(page, "dns_lookup").focus();
+  assert.ok((await page.evaluate(() => scrollY)) > 900);
+  assert.ok((await page.locator("#verdict").boundingBox()).y > 0);
+});
+
 pageTest("markup typed into any field stays text", async (page) => {
   const markup = `"'></pre><img src=x onerror=alert(1)><b id=injected>`;
   const quoted = JSON.stringify("<b>bold</b>");

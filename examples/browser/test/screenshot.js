@@ -1,4 +1,4 @@
-// Redraws docs/validator.png: node test/screenshot.js, after make browser-build.
+// Redraws docs/validator.png, for make screenshot.
 import { fileURLToPath } from "node:url";
 import { startSite } from "./site.js";
 

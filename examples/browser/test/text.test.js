@@ -34,6 +34,7 @@ test("lines give the same settings however they were copied", () => {
     lines((k, v) => `${k}\t${v}`),
     `Key\tValue\tEncrypt\r\n${lines((k, v) => `\t${k} \t${v}\t\tRemove`, "\r\n")}`,
     lines((k, v) => `${k}\t"${v.replaceAll('"', '""')}"`),
+    `"Key"\t"Value"\n${lines((k, v) => `"${k}"\t"${v.replaceAll('"', '""')}"`)}`,
   ])
     assert.deepEqual(
       read(text),
@@ -68,6 +69,7 @@ test("a connection file means here what it means to the command", () => {
     '{\n\t"host": "amqps://a",\n\t"vpn": null,\n\t"properties": {"PUB_ACK_WINDOW_SIZE": 7}\n}',
     "host: &h a\nvpn: ~\noauth:\ntcp:\n  <<: {port: 1, name: merged}\n  port: 2\n  host: *h\n  description: |\n    two\n    lines\n",
     "host:\ta\nproperties:\n  PUB_ACK_WINDOW_SIZE: 1\n  PUB_ACK_WINDOW_SIZE: 2\nproprties: {a: b}\n",
+    "host: a\nusrname:\n'<<': {vpn: b}\nTCP: ~\nClient Username: app\n",
   ]) {
     const [here, there] = [core.validate(readPasted(catalog, text)), validateFile(text)];
     assert.deepEqual(here.settings, there.settings, text);
@@ -75,9 +77,37 @@ test("a connection file means here what it means to the command", () => {
   }
 });
 
+test("a file that the command refuses is refused here too, at the same line", () => {
+  for (const line of [
+    "password: {hunter2}",
+    "password: {a: hunter2}",
+    "password: [hunter2]",
+    "oauth: {client_secret: [hunter2]}",
+    "oauth: {client_secret: a,hunter2}",
+    "oauth: {client_secret:hunter2}",
+    "properties: hunter2",
+    "properties: ''",
+    "properties: [hunter2]",
+  ]) {
+    const text = `host: a\n${line}\n`;
+    assert.match(validateFile(text).diagnostics[0].message, /line 2: /, line);
+    assert.throws(() => read(text), /^Error: line 2: (?!.*hunter2)/, line);
+  }
+});
+
+test("a # after a space is part of a value only in quotes", () => {
+  assert.deepEqual(read("password='a #b'"), ["|password|a #b"]);
+  for (const text of ["password=a #b", 'vpn="a" # live', "vpn=a ; live"])
+    assert.throws(() => read(text), /line 1 may end in a comment/, text);
+});
+
 test("text that cannot be read is refused by line, and never quoted", () => {
   for (const [text, message] of [
     ["host=a\nhunter2", /^line 2 is not KEY=VALUE/],
+    ["host=a\npassword: hunter2==", /^line 2 is not KEY=VALUE/],
+    ["OAUTH2_CLIENT_SECRET,hunter2==", /^line 1 is not KEY=VALUE/],
+    ["```yaml\npassword: hunter2\n```", /Markdown/],
+    ["host:\u00a0a\nvpn: b", /no-break space/],
     ["KEY\ta\thunter2", /^line 1 has more than two columns/],
     ["host: a\npassword: *hunter2", /^line 2: a value starts with \*/],
     ["host: a\npassword: !hunter2", /^line 2: .* begins with ! or &/],
