@@ -1,13 +1,14 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
+	"io"
+	"math"
 	"slices"
 	"strconv"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -17,8 +18,12 @@ import (
 )
 
 const (
-	windowKey  = "PUB_ACK_WINDOW_SIZE"
-	benchTopic = "solconnect/bench"
+	windowKey    = "PUB_ACK_WINDOW_SIZE"
+	idleKey      = "SHARED_PUBLISHER_SESSION_TTL_SECS"
+	benchTopic   = "solconnect/bench"
+	benchRounds  = 3
+	maxWindow    = 255
+	maxBenchLoad = 1_000_000
 	// A smaller window leaves fewer documents in doubt when a connection fails, so
 	// it wins unless it costs more than this share of the throughput.
 	goodEnough = 0.95
@@ -60,9 +65,9 @@ func benchCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "bench [--queue Q | --topic T]",
 		Short: "Measure throughput and latency on your broker",
-		Long: `Bench publishes as fast as it can over one shared connection, once for each value
-of PUB_ACK_WINDOW_SIZE, and recommends the smallest that comes within 5% of the
-best. Give it your own --concurrency, --batch and --size. Direct mode and REST
+		Long: `Bench publishes as fast as it can over one shared connection, with each value of
+PUB_ACK_WINDOW_SIZE in turn, and recommends the smallest that comes within 5% of
+the best. Give it your own --concurrency, --batch and --size. Direct mode and REST
 have no window, so they get one measurement.
 
 The messages are real, and bench does not take them back. They go to the topic
@@ -94,54 +99,71 @@ func (b *benchFlags) run(ctx context.Context) error {
 		return usagef("--size: %w", errBodyTooLarge)
 	case b.duration == 0:
 		return usagef("--duration must be above 0")
-	case b.concurrency > 10_000 || b.batch > 100_000:
-		return usagef("the limits are 10000 for --concurrency and 100000 for --batch")
-	case slices.ContainsFunc(b.windows, func(w int) bool { return w < 1 || w > 255 }):
-		return usagef("--windows takes sizes from 1 to 255")
+	case b.concurrency > 10_000 || b.batch > maxBenchLoad/b.concurrency:
+		return usagef("the limits are 10000 for --concurrency, and %d for that times --batch", maxBenchLoad)
+	case slices.ContainsFunc(b.windows, func(w int) bool { return w < 1 || w > maxWindow }):
+		return usagef("--windows takes sizes from 1 to %d", maxWindow)
 	}
 	h, cfg, settings, err := b.connection.open()
 	if err != nil {
 		return err
 	}
+	trials, err := b.trials(h, cfg, settings)
+	if err != nil {
+		return err
+	}
 	report := benchReport{Destination: cmp.Or(b.destination(), host.Topic(benchTopic)), Mode: b.mode, Size: b.size, Concurrency: b.concurrency, Batch: b.batch}
 	batch := slices.Repeat([]host.Message{{Destination: report.Destination, Body: make([]byte, b.size), TTL: b.ttl}}, b.batch)
+	if err := b.measure(ctx, trials, batch); err != nil {
+		return err
+	}
+	for _, t := range trials {
+		report.Steps = append(report.Steps, t.step())
+	}
+	report.Recommended = recommend(report.Steps, b.load())
+	if b.json {
+		return b.app.printJSON(report)
+	}
+	return report.print(b.app.stdout, settings.PubAckWindowSize)
+}
+
+// load is the most documents that can be unconfirmed at once.
+func (b *benchFlags) load() int { return min(b.concurrency*b.batch, maxWindow) }
+
+// trials returns one for each window, or just one where there is no window.
+func (b *benchFlags) trials(h *host.Host, cfg host.Config, settings abi.Settings) ([]*trial, error) {
+	windows := []int{0}
 	if usesAMQP(settings) {
 		cfg.Set(shareKey, "true")
+		// Each window has a connection of its own, which counts against the VPN's limit.
+		cfg.Set(idleKey, "1")
+		if b.mode == abi.ModePersistent {
+			windows = b.sweep(settings.PubAckWindowSize)
+		}
 	}
-	windows := []int{0}
-	if usesAMQP(settings) && b.mode == abi.ModePersistent {
-		windows = b.sweep(settings.PubAckWindowSize)
-	}
+	var trials []*trial
 	for _, window := range windows {
 		if window > 0 {
 			cfg.Set(windowKey, strconv.Itoa(window))
 		}
 		conn, err := h.Connection(cfg)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		step, err := b.measure(ctx, conn, batch)
-		if err != nil {
-			return err
-		}
-		step.Window = window
-		report.Steps = append(report.Steps, step)
-		if err := b.printStep(report); err != nil {
-			return err
-		}
+		trials = append(trials, &trial{conn: conn, options: host.SendOptions{Mode: host.Mode(b.mode)}, senders: b.concurrency, window: window})
 	}
-	report.Recommended = recommend(report.Steps)
-	return b.printEnd(report, settings.PubAckWindowSize)
+	if windows[0] == 0 && len(b.windows) > 0 {
+		return nil, usagef("--windows needs persistent mode over AMQP; nothing else has a window")
+	}
+	return trials, nil
 }
 
-// sweep stops at the most documents that the load can have unconfirmed, since
-// beyond that a difference would be noise.
+// sweep stops at the load, since beyond that a difference would be noise.
 func (b *benchFlags) sweep(configured int) []int {
 	windows := slices.Clone(b.windows)
 	if len(windows) == 0 {
-		most := min(b.concurrency*b.batch, 255)
-		windows = []int{configured, most}
-		for window := 1; window < most; window *= 2 {
+		windows = []int{configured, b.load()}
+		for window := 1; window < b.load(); window *= 2 {
 			windows = append(windows, window)
 		}
 	}
@@ -149,87 +171,51 @@ func (b *benchFlags) sweep(configured int) []int {
 	return slices.Compact(windows)
 }
 
-func (b *benchFlags) measure(ctx context.Context, conn *host.Connection, batch []host.Message) (benchStep, error) {
-	options := host.SendOptions{Mode: host.Mode(b.mode)}
-	if _, err := conn.Send(ctx, options, batch[0]); err != nil { // so that connecting is not timed
-		return benchStep{}, err
-	}
-	ctx, fail := context.WithCancelCause(ctx)
-	defer fail(nil)
-	var claimed, sent atomic.Int64
-	var senders sync.WaitGroup
-	latencies := make([][]time.Duration, b.concurrency)
-	start := time.Now()
-	for sender := range b.concurrency {
-		senders.Go(func() {
-			for before := time.Now(); ctx.Err() == nil; {
-				n := len(batch)
-				if b.count > 0 {
-					if n = min(n, b.count+n-int(claimed.Add(int64(n)))); n <= 0 {
-						return
-					}
-				}
-				if _, err := conn.Send(ctx, options, batch[:n]...); err != nil {
-					fail(err)
-					return
-				}
-				after := time.Now()
-				sent.Add(int64(n))
-				latencies[sender], before = append(latencies[sender], after.Sub(before)), after
-				if after.Sub(start) >= b.duration {
-					return
-				}
+// measure has the trials take turns, so that a busy moment or a growing queue
+// does not count against one window alone.
+func (b *benchFlags) measure(ctx context.Context, trials []*trial, batch []host.Message) error {
+	bar := b.app.startProgress("measuring", -1)
+	defer bar.finish()
+	for round := range benchRounds {
+		most := math.MaxInt
+		if b.count > 0 {
+			most = b.count / benchRounds
+			if round < b.count%benchRounds {
+				most++
 			}
-		})
+		}
+		for _, t := range trials {
+			before := t.messages
+			if err := t.run(ctx, batch, most, b.duration/benchRounds); err != nil {
+				return err
+			}
+			bar.add(t.messages - before)
+		}
 	}
-	senders.Wait()
-	seconds := max(time.Since(start), time.Nanosecond).Seconds()
-	if ctx.Err() != nil {
-		return benchStep{}, context.Cause(ctx)
-	}
-	all := slices.Concat(latencies...)
-	slices.Sort(all)
-	return benchStep{
-		Messages: int(sent.Load()), Seconds: seconds, PerSecond: float64(sent.Load()) / seconds,
-		P50: percentile(all, 50).Seconds() * 1000, P99: percentile(all, 99).Seconds() * 1000,
-	}, nil
+	return nil
 }
 
-// percentile is by nearest rank.
-func percentile(sorted []time.Duration, p int) time.Duration {
-	return sorted[(len(sorted)*p+99)/100-1]
-}
-
-// recommend takes steps in the order of their windows.
-func recommend(steps []benchStep) int {
+// recommend takes steps in the order of their windows. Those from load upwards
+// all behave alike, so the first of them stands for the rest.
+func recommend(steps []benchStep, load int) int {
 	best := slices.MaxFunc(steps, func(a, b benchStep) int { return cmp.Compare(a.PerSecond, b.PerSecond) })
-	return steps[slices.IndexFunc(steps, func(s benchStep) bool { return s.PerSecond >= goodEnough*best.PerSecond })].Window
+	return steps[slices.IndexFunc(steps, func(s benchStep) bool { return s.PerSecond >= goodEnough*best.PerSecond || s.Window >= load })].Window
 }
 
-// printStep prints the newest step, so that a long sweep shows its progress.
-func (b *benchFlags) printStep(r benchReport) error {
-	if b.json {
-		return nil
-	}
-	var text string
-	if len(r.Steps) == 1 {
-		text = fmt.Sprintf("%s to %s: %d-byte bodies, %d to a Send, %s at once\n\n%6s %10s %12s %9s %9s\n",
-			r.Mode, r.Destination, r.Size, r.Batch, plural(r.Concurrency, "Send"), "window", "messages", "messages/s", "p50 ms", "p99 ms")
-	}
-	step, window := r.Steps[len(r.Steps)-1], "-"
-	if step.Window > 0 {
-		window = strconv.Itoa(step.Window)
-	}
-	_, err := fmt.Fprintf(b.app.stdout, "%s%6s %10d %12.0f %9.3f %9.3f\n", text, window, step.Messages, step.PerSecond, step.P50, step.P99)
-	return err
-}
-
-func (b *benchFlags) printEnd(r benchReport, configured int) (err error) {
-	if b.json {
-		return b.app.printJSON(r)
+func (r benchReport) print(out io.Writer, configured int) error {
+	var text bytes.Buffer
+	fmt.Fprintf(&text, "%s to %s: %d-byte bodies, %d to a Send, %s at once\n\n%6s %10s %12s %9s %9s\n",
+		r.Mode, r.Destination, r.Size, r.Batch, plural(r.Concurrency, "Send"), "window", "messages", "messages/s", "p50 ms", "p99 ms")
+	for _, step := range r.Steps {
+		window := "-"
+		if step.Window > 0 {
+			window = strconv.Itoa(step.Window)
+		}
+		fmt.Fprintf(&text, "%6s %10d %12.0f %9.3f %9.3f\n", window, step.Messages, step.PerSecond, step.P50, step.P99)
 	}
 	if r.Recommended > 0 {
-		_, err = fmt.Fprintf(b.app.stdout, "\nRecommended: %s=%d, the smallest within 5%% of the best. It is now %d.\n", windowKey, r.Recommended, configured)
+		fmt.Fprintf(&text, "\nRecommended: %s=%d, the smallest that is as good as any for this load. It is now %d.\n", windowKey, r.Recommended, configured)
 	}
+	_, err := text.WriteTo(out)
 	return err
 }

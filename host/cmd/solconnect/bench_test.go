@@ -7,8 +7,15 @@ import (
 
 func TestBenchRecommendsTheSmallestWindowWithinFivePercentOfTheBest(t *testing.T) {
 	steps := []benchStep{{Window: 1, PerSecond: 100}, {Window: 4, PerSecond: 949}, {Window: 8, PerSecond: 951}, {Window: 16, PerSecond: 1000}, {Window: 32, PerSecond: 800}}
-	if got := recommend(steps); got != 8 {
+	if got := recommend(steps, 32); got != 8 {
 		t.Errorf("got %d, want 8", got)
+	}
+}
+
+func TestBenchNeverRecommendsMoreThanTheLoadCanFill(t *testing.T) {
+	steps := []benchStep{{Window: 8, PerSecond: 500}, {Window: 16, PerSecond: 800}, {Window: 255, PerSecond: 1000}}
+	if got := recommend(steps, 16); got != 16 {
+		t.Errorf("got %d, want 16", got)
 	}
 }
 
