@@ -35,7 +35,7 @@ var overrides = []struct{ flag, key, usage string }{
 func (a *app) connectionFlags(cmd *cobra.Command) *connectionFlags {
 	c := &connectionFlags{app: a, cmd: cmd}
 	flags := cmd.PersistentFlags()
-	flags.StringVarP(&c.file, "config", "c", "", "the connection `FILE`, in YAML or JSON")
+	flags.VarP((*nonEmpty)(&c.file), "config", "c", "the connection `FILE`, in YAML or JSON")
 	cobra.CheckErr(cmd.MarkPersistentFlagFilename("config", "yaml", "yml", "json"))
 	for _, o := range overrides {
 		flags.String(o.flag, "", o.usage)
@@ -74,9 +74,6 @@ func (c *connectionFlags) loadFile(path string) (cfg host.Config, err error) {
 		}
 		cfg.Set(key, value)
 	}
-	if password := os.Getenv(passwordVariable); password != "" && cfg.Username != "" && cfg.Password == "" && cfg.PasswordFile == "" {
-		cfg.Set("password", password)
-	}
 	return cfg, nil
 }
 
@@ -98,6 +95,9 @@ func (c *connectionFlags) open(options ...host.Option) (h *host.Host, cfg host.C
 		return nil, cfg, settings, err
 	}
 	report, err := h.Validate(cfg)
+	if password := os.Getenv(passwordVariable); password != "" && lacksPassword(cfg, report.Settings) {
+		cfg.Set("password", password)
+	}
 	if report.Valid && report.Settings.Auth.Source == abi.AuthOAuthRefreshToken {
 		c.app.log.Warn("new refresh tokens are not saved, so a restart reuses the original OAUTH2_REFRESH_TOKEN, which may by then be spent or expired",
 			"fix", "use client credentials, or the oauth section with solconnect login")
@@ -117,14 +117,22 @@ func (c *connectionFlags) connect(options ...host.Option) (*host.Connection, err
 
 // shareUnlessSet gives a run's Sends one connection, if the user has not chosen.
 func shareUnlessSet(cfg *host.Config, settings abi.Settings) {
-	for key := range cfg.Properties {
-		if strings.EqualFold(strings.TrimSpace(key), shareKey) {
-			return
-		}
-	}
-	if usesAMQP(settings) {
+	if usesAMQP(settings) && !hasProperty(*cfg, shareKey) {
 		cfg.Set(shareKey, "true")
 	}
+}
+
+func lacksPassword(cfg host.Config, s abi.Settings) bool {
+	return s.Auth.Source == abi.AuthBasic && s.PasswordFile == "" && cfg.Password == "" && !hasProperty(cfg, "PASSWORD")
+}
+
+func hasProperty(cfg host.Config, name string) bool {
+	for key, value := range cfg.Properties {
+		if value != "" && strings.EqualFold(strings.TrimSpace(key), name) {
+			return true
+		}
+	}
+	return false
 }
 
 func usesAMQP(s abi.Settings) bool {

@@ -14,8 +14,8 @@ import (
 type destinationFlags struct{ queue, topic string }
 
 func (d *destinationFlags) add(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&d.queue, "queue", "", "publish to the queue `NAME`")
-	cmd.Flags().StringVar(&d.topic, "topic", "", "publish to `TOPIC`")
+	cmd.Flags().Var((*nonEmpty)(&d.queue), "queue", "publish to the queue `NAME`")
+	cmd.Flags().Var((*nonEmpty)(&d.topic), "topic", "publish to `TOPIC`")
 	cmd.MarkFlagsMutuallyExclusive("queue", "topic")
 }
 
@@ -53,6 +53,9 @@ func (f *fieldFlags) parse() error {
 		key, value, err := cutPair("property", pair)
 		if err != nil {
 			return err
+		}
+		if _, twice := f.properties[key]; twice {
+			return usagef("--property gives %q twice", key)
 		}
 		if f.properties == nil {
 			f.properties = map[string]any{}

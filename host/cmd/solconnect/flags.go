@@ -36,6 +36,21 @@ func (c choice) Set(text string) error {
 	return nil
 }
 
+// nonEmpty is a flag for which "" is more likely an unset shell variable than a
+// wish for the default.
+type nonEmpty string
+
+func (n *nonEmpty) String() string { return string(*n) }
+func (n *nonEmpty) Type() string   { return "string" }
+
+func (n *nonEmpty) Set(text string) error {
+	if text == "" {
+		return errors.New("it is empty")
+	}
+	*n = nonEmpty(text)
+	return nil
+}
+
 // countFlag adds a flag that takes a whole number of at least 1. A default of
 // 0 stands for "not given".
 func countFlag(cmd *cobra.Command, value *int, name string, byDefault int, usage string) {

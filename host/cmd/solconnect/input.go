@@ -134,6 +134,7 @@ func (in *input) readLines(name string, reader io.Reader, yield func(document) b
 		if errors.Is(err, io.EOF) {
 			return true
 		}
+		line = bytes.TrimPrefix(line, []byte("\ufeff")) // as cat leaves between files
 		doc := document{origin: origin{name, number}, size: len(line), err: err}
 		switch {
 		case err != nil:
@@ -143,6 +144,8 @@ func (in *input) readLines(name string, reader io.Reader, yield func(document) b
 			doc.err = errBareCR
 		case in.jsonl && bytes.HasPrefix(line, []byte("[")):
 			doc.err = fmt.Errorf("line %d: a JSON array is not a message object; jq -c '.[]' puts one on each line", number)
+		case in.jsonl && string(bytes.TrimSpace(line)) == "{":
+			doc.err = fmt.Errorf("line %d: a message object must be on one line; jq -c . puts it on one", number)
 		case in.jsonl:
 			if err := doc.message.UnmarshalJSON(line); err != nil {
 				doc.message, doc.err = host.Message{}, fmt.Errorf("line %d: %w", number, err)

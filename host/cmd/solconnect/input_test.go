@@ -26,13 +26,14 @@ func bodies(in input) []string {
 
 func TestLinesMeanTheSameHoweverTheyWereSaved(t *testing.T) {
 	for name, text := range map[string]string{
-		"clean":          "a\n é \n",
-		"no last LF":     "a\n é ",
-		"CRLF":           "a\r\n é \r\n",
-		"UTF-8 BOM":      "\xef\xbb\xbfa\n é \n",
-		"blank lines":    "\n\r\na\n \t\n é \n\n",
-		"UTF-16, little": "\xff\xfea\x00\r\x00\n\x00 \x00\xe9\x00 \x00\r\x00\n\x00",
-		"UTF-16, big":    "\xfe\xff\x00a\x00\n\x00 \x00\xe9\x00 ",
+		"clean":            "a\n é \n",
+		"no last LF":       "a\n é ",
+		"CRLF":             "a\r\n é \r\n",
+		"UTF-8 BOM":        "\xef\xbb\xbfa\n é \n",
+		"two files joined": "\ufeffa\r\n\ufeff é \r\n",
+		"blank lines":      "\n\r\na\n \t\n é \n\n",
+		"UTF-16, little":   "\xff\xfea\x00\r\x00\n\x00 \x00\xe9\x00 \x00\r\x00\n\x00",
+		"UTF-16, big":      "\xfe\xff\x00a\x00\n\x00 \x00\xe9\x00 ",
 	} {
 		got := bodies(input{stdin: iotest.OneByteReader(strings.NewReader(text)), lines: true})
 		if want := []string{"a", " é "}; !slices.Equal(got, want) {

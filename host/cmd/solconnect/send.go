@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"maps"
 	"os"
 	"runtime/debug"
 	"time"
@@ -19,16 +18,9 @@ const (
 	batchBytes   = 2 << 20
 )
 
-// A preparer may change each document after the flags have been applied to it,
-// and before it is sent. A document that it fails ends as not_sent.
+// A preparer changes each document before it is sent. One that it fails ends as
+// not_sent.
 type preparer func(*host.Message) error
-
-// A sendHook adds flags to send. The function that it returns is called before
-// any input is read, and returns nil if its flags were not given. A preparer may
-// set the destination, so --queue and --topic are optional when there is one.
-type sendHook func(a *app, cmd *cobra.Command) func() (preparer, error)
-
-var sendHooks = []sendHook{eventHook}
 
 type sendFlags struct {
 	app        *app
@@ -36,7 +28,8 @@ type sendFlags struct {
 	destinationFlags
 	fieldFlags
 	input
-	hooks []func() (preparer, error)
+	// event returns nil without --event.
+	event func() (preparer, error)
 
 	mode, replyTo, partitionKey string
 	priority                    int
@@ -52,7 +45,8 @@ func sendCommand(a *app) *cobra.Command {
 		Short: "Publish files, lines or message objects",
 		Long: `Send publishes a document for each file, or for standard input ("-" names it).
 With --lines each line is a document, and with --jsonl each line is a message
-object, as get and listen write them; flags override an object's own fields.
+object, as get and listen write them; flags override an object's own fields, and
+without --queue or --topic each goes to its own destination.
 Lines may end in LF or CRLF. Blank lines and a byte order mark are skipped.
 
 Each document ends as accepted, written (direct mode), rejected, not_sent or
@@ -88,9 +82,7 @@ Nothing else splits one.`,
 	countFlag(cmd, &s.concurrency, "concurrency", 1, "N Sends at once; above 1, order is kept only within a batch")
 	durationFlag(cmd, &s.timeout, "timeout", 0, "give up on a Send after this long, and on the run with it")
 	flags.BoolVar(&s.json, "json", false, "print each document's outcome as JSON, in order")
-	for _, hook := range sendHooks {
-		s.hooks = append(s.hooks, hook(a, cmd))
-	}
+	s.event = eventHook(a, cmd)
 	return cmd
 }
 
@@ -138,7 +130,7 @@ func (s *sendFlags) run(cmd *cobra.Command) error {
 	return report.finish(stream.run(cmd.Context()))
 }
 
-// preparer joins what the flags and the hooks do to each document.
+// preparer joins what the flags and the event do to each document.
 func (s *sendFlags) preparer(cmd *cobra.Command) (preparer, error) {
 	if err := s.parse(); err != nil {
 		return nil, err
@@ -147,17 +139,13 @@ func (s *sendFlags) preparer(cmd *cobra.Command) (preparer, error) {
 	if cmd.Flags().Changed("priority") {
 		priority = &s.priority
 	}
-	var hooked []preparer
-	for _, start := range s.hooks {
-		if prepare, err := start(); err != nil {
-			return nil, err
-		} else if prepare != nil {
-			hooked = append(hooked, prepare)
-		}
+	asEvent, err := s.event()
+	if err != nil {
+		return nil, err
 	}
 	to := s.destination()
 	switch {
-	case to == "" && !s.jsonl && len(hooked) == 0:
+	case to == "" && !s.jsonl && asEvent == nil:
 		return nil, usagef("say where to send with --queue or --topic")
 	case s.keepBlank && !s.lines:
 		return nil, usagef("--keep-blank goes with --lines")
@@ -170,11 +158,8 @@ func (s *sendFlags) preparer(cmd *cobra.Command) (preparer, error) {
 		m.ReplyTo = cmp.Or(s.replyTo, m.ReplyTo)
 		m.PartitionKey = cmp.Or(s.partitionKey, m.PartitionKey)
 		m.Priority = cmp.Or(priority, m.Priority)
-		for _, prepare := range hooked {
-			m.Properties = maps.Clone(m.Properties) // it may be the flags' own
-			if err := prepare(m); err != nil {
-				return err
-			}
+		if asEvent != nil {
+			return asEvent(m)
 		}
 		return nil
 	}, nil

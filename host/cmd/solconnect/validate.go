@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -51,6 +52,9 @@ With --json the output is one object for each configuration, one to a line.`,
 func (v *validation) run(files []string) error {
 	if len(files) == 0 && !v.connection.given() {
 		return usagef("name a connection file, or describe one with --host and --set")
+	}
+	if slices.Contains(files, "") {
+		return usagef("the name of a file is empty")
 	}
 	if len(files) == 0 || v.connection.file != "" {
 		files = append([]string{v.connection.file}, files...)
