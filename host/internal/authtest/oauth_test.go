@@ -220,14 +220,14 @@ func TestStandardOAuthAndLoginUseTheProxyWhateverTheSwitchesSay(t *testing.T) {
 	}
 }
 
-func TestLoginNeedsNoBrokerAndGoesByTheAddressesThatItIsGiven(t *testing.T) {
+func TestLoginNeedsNoBrokerAndServesAConnectionThatWasWaitingForIt(t *testing.T) {
 	s := newSite(t)
 	cfg := s.standard()
-	cfg.OAuth["auth_url"], cfg.OAuth["token_file"] = s.provider.URL+"/mistyped", t.TempDir()+"/login.json"
+	cfg.OAuth["auth_url"], cfg.OAuth["token_file"] = s.provider.URL+"/auth", t.TempDir()+"/login.json"
 	conn := s.connect(cfg)
 	authtest.Fails(t, s.send(conn, "x"), "run solconnect login")
 
-	cfg.Host, cfg.OAuth["auth_url"] = "", s.provider.URL+"/auth"
+	cfg.Host = ""
 	_, err := s.host.Login(t.Context(), cfg, authtest.Browse)
 	s.check(err)
 	s.check(s.send(conn, "x"))

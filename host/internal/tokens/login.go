@@ -28,8 +28,6 @@ func (r *Registry) Login(ctx context.Context, c Credential, visit func(address s
 	if o := c.Auth.OAuth; o == nil || o.Grant != abi.GrantAuthorizationCode {
 		return "", errNoLogin
 	}
-	// Not the Source's server, which may have been made with other addresses for
-	// the browser: those are no part of the key.
 	s := newServer(r, c)
 	path, err := filePath(s.oauth)
 	if err != nil {
