@@ -22,24 +22,24 @@ func (z *Entry) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x8
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		if (zb0001Mask & 0x1) == 0 { // if not omitted
 			// string "section"
-			o = append(o, 0xa7, 0x73, 0x65, 0x63, 0x74, 0x69, 0x6f, 0x6e)
+			o = pack.AppendRaw(o, "\xa7\x73\x65\x63\x74\x69\x6f\x6e")
 			o = pack.AppendString(o, z.Section)
 		}
 		// string "key"
-		o = append(o, 0xa3, 0x6b, 0x65, 0x79)
+		o = pack.AppendRaw(o, "\xa3\x6b\x65\x79")
 		o = pack.AppendString(o, z.Key)
 		// string "value"
-		o = append(o, 0xa5, 0x76, 0x61, 0x6c, 0x75, 0x65)
+		o = pack.AppendRaw(o, "\xa5\x76\x61\x6c\x75\x65")
 		o = pack.AppendString(o, z.Value)
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "override"
-			o = append(o, 0xa8, 0x6f, 0x76, 0x65, 0x72, 0x72, 0x69, 0x64, 0x65)
+			o = pack.AppendRaw(o, "\xa8\x6f\x76\x65\x72\x72\x69\x64\x65")
 			o = pack.AppendBool(o, z.Override)
 		}
 	}
@@ -104,13 +104,13 @@ func (z *Keys) MarshalMsg(b []byte) (o []byte, err error) {
 	o = b
 	// map header, size 3
 	// string "session"
-	o = append(o, 0x83, 0xa7, 0x73, 0x65, 0x73, 0x73, 0x69, 0x6f, 0x6e)
+	o = pack.AppendRaw(o, "\x83\xa7\x73\x65\x73\x73\x69\x6f\x6e")
 	o = pack.AppendString(o, z.Session)
 	// string "credential"
-	o = append(o, 0xaa, 0x63, 0x72, 0x65, 0x64, 0x65, 0x6e, 0x74, 0x69, 0x61, 0x6c)
+	o = pack.AppendRaw(o, "\xaa\x63\x72\x65\x64\x65\x6e\x74\x69\x61\x6c")
 	o = pack.AppendString(o, z.Credential)
 	// string "parts"
-	o = append(o, 0xa5, 0x70, 0x61, 0x72, 0x74, 0x73)
+	o = pack.AppendRaw(o, "\xa5\x70\x61\x72\x74\x73")
 	o = pack.AppendArrayHeader(o, uint32(len(z.Parts)))
 	for za0001 := range z.Parts {
 		o, err = z.Parts[za0001].MarshalMsg(o)
@@ -212,38 +212,38 @@ func (z *PropertyInfo) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x200
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		// string "section"
-		o = append(o, 0xa7, 0x73, 0x65, 0x63, 0x74, 0x69, 0x6f, 0x6e)
+		o = pack.AppendRaw(o, "\xa7\x73\x65\x63\x74\x69\x6f\x6e")
 		o = pack.AppendString(o, z.Section)
 		// string "key"
-		o = append(o, 0xa3, 0x6b, 0x65, 0x79)
+		o = pack.AppendRaw(o, "\xa3\x6b\x65\x79")
 		o = pack.AppendString(o, z.Key)
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "aliases"
-			o = append(o, 0xa7, 0x61, 0x6c, 0x69, 0x61, 0x73, 0x65, 0x73)
+			o = pack.AppendRaw(o, "\xa7\x61\x6c\x69\x61\x73\x65\x73")
 			o = pack.AppendArrayHeader(o, uint32(len(z.Aliases)))
 			for za0001 := range z.Aliases {
 				o = pack.AppendString(o, z.Aliases[za0001])
 			}
 		}
 		// string "group"
-		o = append(o, 0xa5, 0x67, 0x72, 0x6f, 0x75, 0x70)
+		o = pack.AppendRaw(o, "\xa5\x67\x72\x6f\x75\x70")
 		o = pack.AppendString(o, z.Group)
 		// string "type"
-		o = append(o, 0xa4, 0x74, 0x79, 0x70, 0x65)
+		o = pack.AppendRaw(o, "\xa4\x74\x79\x70\x65")
 		o = pack.AppendString(o, z.Type)
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "range"
-			o = append(o, 0xa5, 0x72, 0x61, 0x6e, 0x67, 0x65)
+			o = pack.AppendRaw(o, "\xa5\x72\x61\x6e\x67\x65")
 			o = pack.AppendString(o, z.Range)
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "values"
-			o = append(o, 0xa6, 0x76, 0x61, 0x6c, 0x75, 0x65, 0x73)
+			o = pack.AppendRaw(o, "\xa6\x76\x61\x6c\x75\x65\x73")
 			o = pack.AppendArrayHeader(o, uint32(len(z.Values)))
 			for za0002 := range z.Values {
 				o = pack.AppendString(o, z.Values[za0002])
@@ -251,19 +251,19 @@ func (z *PropertyInfo) MarshalMsg(b []byte) (o []byte, err error) {
 		}
 		if (zb0001Mask & 0x80) == 0 { // if not omitted
 			// string "default"
-			o = append(o, 0xa7, 0x64, 0x65, 0x66, 0x61, 0x75, 0x6c, 0x74)
+			o = pack.AppendRaw(o, "\xa7\x64\x65\x66\x61\x75\x6c\x74")
 			o = pack.AppendString(o, z.Default)
 		}
 		// string "help"
-		o = append(o, 0xa4, 0x68, 0x65, 0x6c, 0x70)
+		o = pack.AppendRaw(o, "\xa4\x68\x65\x6c\x70")
 		o = pack.AppendString(o, z.Help)
 		if (zb0001Mask & 0x200) == 0 { // if not omitted
 			// string "secret"
-			o = append(o, 0xa6, 0x73, 0x65, 0x63, 0x72, 0x65, 0x74)
+			o = pack.AppendRaw(o, "\xa6\x73\x65\x63\x72\x65\x74")
 			o = pack.AppendBool(o, z.Secret)
 		}
 		// string "support"
-		o = append(o, 0xa7, 0x73, 0x75, 0x70, 0x70, 0x6f, 0x72, 0x74)
+		o = pack.AppendRaw(o, "\xa7\x73\x75\x70\x70\x6f\x72\x74")
 		o = pack.AppendString(o, z.Support)
 	}
 	return
@@ -394,7 +394,7 @@ func (z *PropertyTable) MarshalMsg(b []byte) (o []byte, err error) {
 	o = b
 	// map header, size 1
 	// string "properties"
-	o = append(o, 0x81, 0xaa, 0x70, 0x72, 0x6f, 0x70, 0x65, 0x72, 0x74, 0x69, 0x65, 0x73)
+	o = pack.AppendRaw(o, "\x81\xaa\x70\x72\x6f\x70\x65\x72\x74\x69\x65\x73")
 	o = pack.AppendArrayHeader(o, uint32(len(z.Properties)))
 	for za0001 := range z.Properties {
 		o, err = z.Properties[za0001].MarshalMsg(o)
@@ -463,16 +463,16 @@ func (z *Report) MarshalMsg(b []byte) (o []byte, err error) {
 	o = b
 	// map header, size 3
 	// string "valid"
-	o = append(o, 0x83, 0xa5, 0x76, 0x61, 0x6c, 0x69, 0x64)
+	o = pack.AppendRaw(o, "\x83\xa5\x76\x61\x6c\x69\x64")
 	o = pack.AppendBool(o, z.Valid)
 	// string "settings"
-	o = append(o, 0xa8, 0x73, 0x65, 0x74, 0x74, 0x69, 0x6e, 0x67, 0x73)
+	o = pack.AppendRaw(o, "\xa8\x73\x65\x74\x74\x69\x6e\x67\x73")
 	o, err = z.Settings.MarshalMsg(o)
 	if err != nil {
 		return
 	}
 	// string "diagnostics"
-	o = append(o, 0xab, 0x64, 0x69, 0x61, 0x67, 0x6e, 0x6f, 0x73, 0x74, 0x69, 0x63, 0x73)
+	o = pack.AppendRaw(o, "\xab\x64\x69\x61\x67\x6e\x6f\x73\x74\x69\x63\x73")
 	o = pack.AppendArrayHeader(o, uint32(len(z.Diagnostics)))
 	for za0001 := range z.Diagnostics {
 		o, err = z.Diagnostics[za0001].MarshalMsg(o)
@@ -551,19 +551,19 @@ func (z *Resolution) MarshalMsg(b []byte) (o []byte, err error) {
 	o = b
 	// map header, size 3
 	// string "report"
-	o = append(o, 0x83, 0xa6, 0x72, 0x65, 0x70, 0x6f, 0x72, 0x74)
+	o = pack.AppendRaw(o, "\x83\xa6\x72\x65\x70\x6f\x72\x74")
 	o, err = z.Report.MarshalMsg(o)
 	if err != nil {
 		return
 	}
 	// string "secrets"
-	o = append(o, 0xa7, 0x73, 0x65, 0x63, 0x72, 0x65, 0x74, 0x73)
+	o = pack.AppendRaw(o, "\xa7\x73\x65\x63\x72\x65\x74\x73")
 	o, err = z.Secrets.MarshalMsg(o)
 	if err != nil {
 		return
 	}
 	// string "keys"
-	o = append(o, 0xa4, 0x6b, 0x65, 0x79, 0x73)
+	o = pack.AppendRaw(o, "\xa4\x6b\x65\x79\x73")
 	o, err = z.Keys.MarshalMsg(o)
 	if err != nil {
 		return
@@ -659,12 +659,12 @@ func (z *ResolveRequest) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x100
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		// string "entries"
-		o = append(o, 0xa7, 0x65, 0x6e, 0x74, 0x72, 0x69, 0x65, 0x73)
+		o = pack.AppendRaw(o, "\xa7\x65\x6e\x74\x72\x69\x65\x73")
 		o = pack.AppendArrayHeader(o, uint32(len(z.Entries)))
 		for za0001 := range z.Entries {
 			o, err = z.Entries[za0001].MarshalMsg(o)
@@ -674,12 +674,12 @@ func (z *ResolveRequest) MarshalMsg(b []byte) (o []byte, err error) {
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "expand"
-			o = append(o, 0xa6, 0x65, 0x78, 0x70, 0x61, 0x6e, 0x64)
+			o = pack.AppendRaw(o, "\xa6\x65\x78\x70\x61\x6e\x64")
 			o = pack.AppendBool(o, z.Expand)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "variables"
-			o = append(o, 0xa9, 0x76, 0x61, 0x72, 0x69, 0x61, 0x62, 0x6c, 0x65, 0x73)
+			o = pack.AppendRaw(o, "\xa9\x76\x61\x72\x69\x61\x62\x6c\x65\x73")
 			o = pack.AppendArrayHeader(o, uint32(len(z.Variables)))
 			for za0002 := range z.Variables {
 				o, err = z.Variables[za0002].MarshalMsg(o)
@@ -690,22 +690,22 @@ func (z *ResolveRequest) MarshalMsg(b []byte) (o []byte, err error) {
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "allow_unset"
-			o = append(o, 0xab, 0x61, 0x6c, 0x6c, 0x6f, 0x77, 0x5f, 0x75, 0x6e, 0x73, 0x65, 0x74)
+			o = pack.AppendRaw(o, "\xab\x61\x6c\x6c\x6f\x77\x5f\x75\x6e\x73\x65\x74")
 			o = pack.AppendBool(o, z.AllowUnset)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "base_dir"
-			o = append(o, 0xa8, 0x62, 0x61, 0x73, 0x65, 0x5f, 0x64, 0x69, 0x72)
+			o = pack.AppendRaw(o, "\xa8\x62\x61\x73\x65\x5f\x64\x69\x72")
 			o = pack.AppendString(o, z.BaseDir)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "home_dir"
-			o = append(o, 0xa8, 0x68, 0x6f, 0x6d, 0x65, 0x5f, 0x64, 0x69, 0x72)
+			o = pack.AppendRaw(o, "\xa8\x68\x6f\x6d\x65\x5f\x64\x69\x72")
 			o = pack.AppendString(o, z.HomeDir)
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "needs"
-			o = append(o, 0xa5, 0x6e, 0x65, 0x65, 0x64, 0x73)
+			o = pack.AppendRaw(o, "\xa5\x6e\x65\x65\x64\x73")
 			o = pack.AppendArrayHeader(o, uint32(len(z.Needs)))
 			for za0003 := range z.Needs {
 				o = pack.AppendString(o, z.Needs[za0003])
@@ -713,12 +713,12 @@ func (z *ResolveRequest) MarshalMsg(b []byte) (o []byte, err error) {
 		}
 		if (zb0001Mask & 0x80) == 0 { // if not omitted
 			// string "token_source"
-			o = append(o, 0xac, 0x74, 0x6f, 0x6b, 0x65, 0x6e, 0x5f, 0x73, 0x6f, 0x75, 0x72, 0x63, 0x65)
+			o = pack.AppendRaw(o, "\xac\x74\x6f\x6b\x65\x6e\x5f\x73\x6f\x75\x72\x63\x65")
 			o = pack.AppendString(o, z.TokenSource)
 		}
 		if (zb0001Mask & 0x100) == 0 { // if not omitted
 			// string "salt"
-			o = append(o, 0xa4, 0x73, 0x61, 0x6c, 0x74)
+			o = pack.AppendRaw(o, "\xa4\x73\x61\x6c\x74")
 			o = pack.AppendBytes(o, z.Salt)
 		}
 	}
@@ -895,53 +895,53 @@ func (z *Secrets) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x100
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		if (zb0001Mask & 0x1) == 0 { // if not omitted
 			// string "password"
-			o = append(o, 0xa8, 0x70, 0x61, 0x73, 0x73, 0x77, 0x6f, 0x72, 0x64)
+			o = pack.AppendRaw(o, "\xa8\x70\x61\x73\x73\x77\x6f\x72\x64")
 			o = pack.AppendString(o, z.Password)
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "access_token"
-			o = append(o, 0xac, 0x61, 0x63, 0x63, 0x65, 0x73, 0x73, 0x5f, 0x74, 0x6f, 0x6b, 0x65, 0x6e)
+			o = pack.AppendRaw(o, "\xac\x61\x63\x63\x65\x73\x73\x5f\x74\x6f\x6b\x65\x6e")
 			o = pack.AppendString(o, z.AccessToken)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "refresh_token"
-			o = append(o, 0xad, 0x72, 0x65, 0x66, 0x72, 0x65, 0x73, 0x68, 0x5f, 0x74, 0x6f, 0x6b, 0x65, 0x6e)
+			o = pack.AppendRaw(o, "\xad\x72\x65\x66\x72\x65\x73\x68\x5f\x74\x6f\x6b\x65\x6e")
 			o = pack.AppendString(o, z.RefreshToken)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "client_secret"
-			o = append(o, 0xad, 0x63, 0x6c, 0x69, 0x65, 0x6e, 0x74, 0x5f, 0x73, 0x65, 0x63, 0x72, 0x65, 0x74)
+			o = pack.AppendRaw(o, "\xad\x63\x6c\x69\x65\x6e\x74\x5f\x73\x65\x63\x72\x65\x74")
 			o = pack.AppendString(o, z.ClientSecret)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "trust_store_password"
-			o = append(o, 0xb4, 0x74, 0x72, 0x75, 0x73, 0x74, 0x5f, 0x73, 0x74, 0x6f, 0x72, 0x65, 0x5f, 0x70, 0x61, 0x73, 0x73, 0x77, 0x6f, 0x72, 0x64)
+			o = pack.AppendRaw(o, "\xb4\x74\x72\x75\x73\x74\x5f\x73\x74\x6f\x72\x65\x5f\x70\x61\x73\x73\x77\x6f\x72\x64")
 			o = pack.AppendString(o, z.TrustStorePassword)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "key_store_password"
-			o = append(o, 0xb2, 0x6b, 0x65, 0x79, 0x5f, 0x73, 0x74, 0x6f, 0x72, 0x65, 0x5f, 0x70, 0x61, 0x73, 0x73, 0x77, 0x6f, 0x72, 0x64)
+			o = pack.AppendRaw(o, "\xb2\x6b\x65\x79\x5f\x73\x74\x6f\x72\x65\x5f\x70\x61\x73\x73\x77\x6f\x72\x64")
 			o = pack.AppendString(o, z.KeyStorePassword)
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "private_key_password"
-			o = append(o, 0xb4, 0x70, 0x72, 0x69, 0x76, 0x61, 0x74, 0x65, 0x5f, 0x6b, 0x65, 0x79, 0x5f, 0x70, 0x61, 0x73, 0x73, 0x77, 0x6f, 0x72, 0x64)
+			o = pack.AppendRaw(o, "\xb4\x70\x72\x69\x76\x61\x74\x65\x5f\x6b\x65\x79\x5f\x70\x61\x73\x73\x77\x6f\x72\x64")
 			o = pack.AppendString(o, z.PrivateKeyPassword)
 		}
 		if (zb0001Mask & 0x80) == 0 { // if not omitted
 			// string "proxy_password"
-			o = append(o, 0xae, 0x70, 0x72, 0x6f, 0x78, 0x79, 0x5f, 0x70, 0x61, 0x73, 0x73, 0x77, 0x6f, 0x72, 0x64)
+			o = pack.AppendRaw(o, "\xae\x70\x72\x6f\x78\x79\x5f\x70\x61\x73\x73\x77\x6f\x72\x64")
 			o = pack.AppendString(o, z.ProxyPassword)
 		}
 		if (zb0001Mask & 0x100) == 0 { // if not omitted
 			// string "portal_token"
-			o = append(o, 0xac, 0x70, 0x6f, 0x72, 0x74, 0x61, 0x6c, 0x5f, 0x74, 0x6f, 0x6b, 0x65, 0x6e)
+			o = pack.AppendRaw(o, "\xac\x70\x6f\x72\x74\x61\x6c\x5f\x74\x6f\x6b\x65\x6e")
 			o = pack.AppendString(o, z.PortalToken)
 		}
 	}

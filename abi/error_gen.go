@@ -18,28 +18,28 @@ func (z *Diagnostic) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x20
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		// string "severity"
-		o = append(o, 0xa8, 0x73, 0x65, 0x76, 0x65, 0x72, 0x69, 0x74, 0x79)
+		o = pack.AppendRaw(o, "\xa8\x73\x65\x76\x65\x72\x69\x74\x79")
 		o = pack.AppendString(o, z.Severity)
 		// string "code"
-		o = append(o, 0xa4, 0x63, 0x6f, 0x64, 0x65)
+		o = pack.AppendRaw(o, "\xa4\x63\x6f\x64\x65")
 		o = pack.AppendString(o, z.Code)
 		// string "field"
-		o = append(o, 0xa5, 0x66, 0x69, 0x65, 0x6c, 0x64)
+		o = pack.AppendRaw(o, "\xa5\x66\x69\x65\x6c\x64")
 		o = pack.AppendString(o, z.Field)
 		// string "message"
-		o = append(o, 0xa7, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65)
+		o = pack.AppendRaw(o, "\xa7\x6d\x65\x73\x73\x61\x67\x65")
 		o = pack.AppendString(o, z.Message)
 		// string "fix"
-		o = append(o, 0xa3, 0x66, 0x69, 0x78)
+		o = pack.AppendRaw(o, "\xa3\x66\x69\x78")
 		o = pack.AppendString(o, z.Fix)
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "edits"
-			o = append(o, 0xa5, 0x65, 0x64, 0x69, 0x74, 0x73)
+			o = pack.AppendRaw(o, "\xa5\x65\x64\x69\x74\x73")
 			o = pack.AppendArrayHeader(o, uint32(len(z.Edits)))
 			for za0001 := range z.Edits {
 				o, err = z.Edits[za0001].MarshalMsg(o)
@@ -142,22 +142,22 @@ func (z *Edit) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x8
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		// string "action"
-		o = append(o, 0xa6, 0x61, 0x63, 0x74, 0x69, 0x6f, 0x6e)
+		o = pack.AppendRaw(o, "\xa6\x61\x63\x74\x69\x6f\x6e")
 		o = pack.AppendString(o, z.Action)
 		// string "section"
-		o = append(o, 0xa7, 0x73, 0x65, 0x63, 0x74, 0x69, 0x6f, 0x6e)
+		o = pack.AppendRaw(o, "\xa7\x73\x65\x63\x74\x69\x6f\x6e")
 		o = pack.AppendString(o, z.Section)
 		// string "key"
-		o = append(o, 0xa3, 0x6b, 0x65, 0x79)
+		o = pack.AppendRaw(o, "\xa3\x6b\x65\x79")
 		o = pack.AppendString(o, z.Key)
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "value"
-			o = append(o, 0xa5, 0x76, 0x61, 0x6c, 0x75, 0x65)
+			o = pack.AppendRaw(o, "\xa5\x76\x61\x6c\x75\x65")
 			o = pack.AppendString(o, z.Value)
 		}
 	}
@@ -222,7 +222,7 @@ func (z Empty) MarshalMsg(b []byte) (o []byte, err error) {
 	o = b
 	// map header, size 0
 	_ = z
-	o = append(o, 0x80)
+	o = pack.AppendRaw(o, "\x80")
 	return
 }
 
@@ -271,20 +271,20 @@ func (z Error) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x2
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		// string "code"
-		o = append(o, 0xa4, 0x63, 0x6f, 0x64, 0x65)
+		o = pack.AppendRaw(o, "\xa4\x63\x6f\x64\x65")
 		o = pack.AppendString(o, z.Code)
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "field"
-			o = append(o, 0xa5, 0x66, 0x69, 0x65, 0x6c, 0x64)
+			o = pack.AppendRaw(o, "\xa5\x66\x69\x65\x6c\x64")
 			o = pack.AppendString(o, z.Field)
 		}
 		// string "message"
-		o = append(o, 0xa7, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65)
+		o = pack.AppendRaw(o, "\xa7\x6d\x65\x73\x73\x61\x67\x65")
 		o = pack.AppendString(o, z.Message)
 	}
 	return
@@ -343,10 +343,10 @@ func (z Pair) MarshalMsg(b []byte) (o []byte, err error) {
 	o = b
 	// map header, size 2
 	// string "name"
-	o = append(o, 0x82, 0xa4, 0x6e, 0x61, 0x6d, 0x65)
+	o = pack.AppendRaw(o, "\x82\xa4\x6e\x61\x6d\x65")
 	o = pack.AppendString(o, z.Name)
 	// string "value"
-	o = append(o, 0xa5, 0x76, 0x61, 0x6c, 0x75, 0x65)
+	o = pack.AppendRaw(o, "\xa5\x76\x61\x6c\x75\x65")
 	o = pack.AppendString(o, z.Value)
 	return
 }

@@ -104,22 +104,22 @@ func (z *AMQPMessage) MarshalMsg(b []byte) (o []byte, err error) {
 	if zb0001Len != 0 {
 		if (zb0001Mask & 0x1) == 0 { // if not omitted
 			// string "to"
-			o = append(o, 0xa2, 0x74, 0x6f)
+			o = pack.AppendRaw(o, "\xa2\x74\x6f")
 			o = pack.AppendString(o, z.To)
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "reply_to"
-			o = append(o, 0xa8, 0x72, 0x65, 0x70, 0x6c, 0x79, 0x5f, 0x74, 0x6f)
+			o = pack.AppendRaw(o, "\xa8\x72\x65\x70\x6c\x79\x5f\x74\x6f")
 			o = pack.AppendString(o, z.ReplyTo)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "durable"
-			o = append(o, 0xa7, 0x64, 0x75, 0x72, 0x61, 0x62, 0x6c, 0x65)
+			o = pack.AppendRaw(o, "\xa7\x64\x75\x72\x61\x62\x6c\x65")
 			o = pack.AppendBool(o, z.Durable)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "priority"
-			o = append(o, 0xa8, 0x70, 0x72, 0x69, 0x6f, 0x72, 0x69, 0x74, 0x79)
+			o = pack.AppendRaw(o, "\xa8\x70\x72\x69\x6f\x72\x69\x74\x79")
 			if z.Priority == nil {
 				o = pack.AppendNil(o)
 			} else {
@@ -128,67 +128,67 @@ func (z *AMQPMessage) MarshalMsg(b []byte) (o []byte, err error) {
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "ttl_ms"
-			o = append(o, 0xa6, 0x74, 0x74, 0x6c, 0x5f, 0x6d, 0x73)
+			o = pack.AppendRaw(o, "\xa6\x74\x74\x6c\x5f\x6d\x73")
 			o = pack.AppendInt64(o, z.TTLMs)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "delivery_count"
-			o = append(o, 0xae, 0x64, 0x65, 0x6c, 0x69, 0x76, 0x65, 0x72, 0x79, 0x5f, 0x63, 0x6f, 0x75, 0x6e, 0x74)
+			o = pack.AppendRaw(o, "\xae\x64\x65\x6c\x69\x76\x65\x72\x79\x5f\x63\x6f\x75\x6e\x74")
 			o = pack.AppendInt64(o, z.DeliveryCount)
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "message_id"
-			o = append(o, 0xaa, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65, 0x5f, 0x69, 0x64)
+			o = pack.AppendRaw(o, "\xaa\x6d\x65\x73\x73\x61\x67\x65\x5f\x69\x64")
 			o = pack.AppendString(o, z.MessageID)
 		}
 		if (zb0001Mask & 0x80) == 0 { // if not omitted
 			// string "message_id_type"
-			o = append(o, 0xaf, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65, 0x5f, 0x69, 0x64, 0x5f, 0x74, 0x79, 0x70, 0x65)
+			o = pack.AppendRaw(o, "\xaf\x6d\x65\x73\x73\x61\x67\x65\x5f\x69\x64\x5f\x74\x79\x70\x65")
 			o = pack.AppendString(o, z.MessageIDType)
 		}
 		if (zb0001Mask & 0x100) == 0 { // if not omitted
 			// string "correlation_id"
-			o = append(o, 0xae, 0x63, 0x6f, 0x72, 0x72, 0x65, 0x6c, 0x61, 0x74, 0x69, 0x6f, 0x6e, 0x5f, 0x69, 0x64)
+			o = pack.AppendRaw(o, "\xae\x63\x6f\x72\x72\x65\x6c\x61\x74\x69\x6f\x6e\x5f\x69\x64")
 			o = pack.AppendString(o, z.CorrelationID)
 		}
 		if (zb0001Mask & 0x200) == 0 { // if not omitted
 			// string "correlation_id_type"
-			o = append(o, 0xb3, 0x63, 0x6f, 0x72, 0x72, 0x65, 0x6c, 0x61, 0x74, 0x69, 0x6f, 0x6e, 0x5f, 0x69, 0x64, 0x5f, 0x74, 0x79, 0x70, 0x65)
+			o = pack.AppendRaw(o, "\xb3\x63\x6f\x72\x72\x65\x6c\x61\x74\x69\x6f\x6e\x5f\x69\x64\x5f\x74\x79\x70\x65")
 			o = pack.AppendString(o, z.CorrelationIDType)
 		}
 		if (zb0001Mask & 0x400) == 0 { // if not omitted
 			// string "subject"
-			o = append(o, 0xa7, 0x73, 0x75, 0x62, 0x6a, 0x65, 0x63, 0x74)
+			o = pack.AppendRaw(o, "\xa7\x73\x75\x62\x6a\x65\x63\x74")
 			o = pack.AppendString(o, z.Subject)
 		}
 		if (zb0001Mask & 0x800) == 0 { // if not omitted
 			// string "content_type"
-			o = append(o, 0xac, 0x63, 0x6f, 0x6e, 0x74, 0x65, 0x6e, 0x74, 0x5f, 0x74, 0x79, 0x70, 0x65)
+			o = pack.AppendRaw(o, "\xac\x63\x6f\x6e\x74\x65\x6e\x74\x5f\x74\x79\x70\x65")
 			o = pack.AppendString(o, z.ContentType)
 		}
 		if (zb0001Mask & 0x1000) == 0 { // if not omitted
 			// string "content_encoding"
-			o = append(o, 0xb0, 0x63, 0x6f, 0x6e, 0x74, 0x65, 0x6e, 0x74, 0x5f, 0x65, 0x6e, 0x63, 0x6f, 0x64, 0x69, 0x6e, 0x67)
+			o = pack.AppendRaw(o, "\xb0\x63\x6f\x6e\x74\x65\x6e\x74\x5f\x65\x6e\x63\x6f\x64\x69\x6e\x67")
 			o = pack.AppendString(o, z.ContentEncoding)
 		}
 		if (zb0001Mask & 0x2000) == 0 { // if not omitted
 			// string "group_id"
-			o = append(o, 0xa8, 0x67, 0x72, 0x6f, 0x75, 0x70, 0x5f, 0x69, 0x64)
+			o = pack.AppendRaw(o, "\xa8\x67\x72\x6f\x75\x70\x5f\x69\x64")
 			o = pack.AppendString(o, z.GroupID)
 		}
 		if (zb0001Mask & 0x4000) == 0 { // if not omitted
 			// string "creation_time_ms"
-			o = append(o, 0xb0, 0x63, 0x72, 0x65, 0x61, 0x74, 0x69, 0x6f, 0x6e, 0x5f, 0x74, 0x69, 0x6d, 0x65, 0x5f, 0x6d, 0x73)
+			o = pack.AppendRaw(o, "\xb0\x63\x72\x65\x61\x74\x69\x6f\x6e\x5f\x74\x69\x6d\x65\x5f\x6d\x73")
 			o = pack.AppendInt64(o, z.CreationTimeMs)
 		}
 		if (zb0001Mask & 0x8000) == 0 { // if not omitted
 			// string "absolute_expiry_ms"
-			o = append(o, 0xb2, 0x61, 0x62, 0x73, 0x6f, 0x6c, 0x75, 0x74, 0x65, 0x5f, 0x65, 0x78, 0x70, 0x69, 0x72, 0x79, 0x5f, 0x6d, 0x73)
+			o = pack.AppendRaw(o, "\xb2\x61\x62\x73\x6f\x6c\x75\x74\x65\x5f\x65\x78\x70\x69\x72\x79\x5f\x6d\x73")
 			o = pack.AppendInt64(o, z.AbsoluteExpiryMs)
 		}
 		if (zb0001Mask & 0x10000) == 0 { // if not omitted
 			// string "annotations"
-			o = append(o, 0xab, 0x61, 0x6e, 0x6e, 0x6f, 0x74, 0x61, 0x74, 0x69, 0x6f, 0x6e, 0x73)
+			o = pack.AppendRaw(o, "\xab\x61\x6e\x6e\x6f\x74\x61\x74\x69\x6f\x6e\x73")
 			o = pack.AppendArrayHeader(o, uint32(len(z.Annotations)))
 			for za0001 := range z.Annotations {
 				// check for omitted fields
@@ -200,27 +200,27 @@ func (z *AMQPMessage) MarshalMsg(b []byte) (o []byte, err error) {
 					zb0002Mask |= 0x2
 				}
 				// variable map header, size zb0002Len
-				o = append(o, 0x80|uint8(zb0002Len))
+				o = pack.AppendMapHeader(o, zb0002Len)
 
 				// skip if no fields are to be emitted
 				if zb0002Len != 0 {
 					// string "name"
-					o = append(o, 0xa4, 0x6e, 0x61, 0x6d, 0x65)
+					o = pack.AppendRaw(o, "\xa4\x6e\x61\x6d\x65")
 					o = pack.AppendString(o, z.Annotations[za0001].Name)
 					if (zb0002Mask & 0x2) == 0 { // if not omitted
 						// string "type"
-						o = append(o, 0xa4, 0x74, 0x79, 0x70, 0x65)
+						o = pack.AppendRaw(o, "\xa4\x74\x79\x70\x65")
 						o = pack.AppendString(o, z.Annotations[za0001].Type)
 					}
 					// string "value"
-					o = append(o, 0xa5, 0x76, 0x61, 0x6c, 0x75, 0x65)
+					o = pack.AppendRaw(o, "\xa5\x76\x61\x6c\x75\x65")
 					o = pack.AppendString(o, z.Annotations[za0001].Value)
 				}
 			}
 		}
 		if (zb0001Mask & 0x20000) == 0 { // if not omitted
 			// string "properties"
-			o = append(o, 0xaa, 0x70, 0x72, 0x6f, 0x70, 0x65, 0x72, 0x74, 0x69, 0x65, 0x73)
+			o = pack.AppendRaw(o, "\xaa\x70\x72\x6f\x70\x65\x72\x74\x69\x65\x73")
 			o = pack.AppendArrayHeader(o, uint32(len(z.Properties)))
 			for za0002 := range z.Properties {
 				// check for omitted fields
@@ -232,37 +232,37 @@ func (z *AMQPMessage) MarshalMsg(b []byte) (o []byte, err error) {
 					zb0003Mask |= 0x2
 				}
 				// variable map header, size zb0003Len
-				o = append(o, 0x80|uint8(zb0003Len))
+				o = pack.AppendMapHeader(o, zb0003Len)
 
 				// skip if no fields are to be emitted
 				if zb0003Len != 0 {
 					// string "name"
-					o = append(o, 0xa4, 0x6e, 0x61, 0x6d, 0x65)
+					o = pack.AppendRaw(o, "\xa4\x6e\x61\x6d\x65")
 					o = pack.AppendString(o, z.Properties[za0002].Name)
 					if (zb0003Mask & 0x2) == 0 { // if not omitted
 						// string "type"
-						o = append(o, 0xa4, 0x74, 0x79, 0x70, 0x65)
+						o = pack.AppendRaw(o, "\xa4\x74\x79\x70\x65")
 						o = pack.AppendString(o, z.Properties[za0002].Type)
 					}
 					// string "value"
-					o = append(o, 0xa5, 0x76, 0x61, 0x6c, 0x75, 0x65)
+					o = pack.AppendRaw(o, "\xa5\x76\x61\x6c\x75\x65")
 					o = pack.AppendString(o, z.Properties[za0002].Value)
 				}
 			}
 		}
 		if (zb0001Mask & 0x40000) == 0 { // if not omitted
 			// string "body"
-			o = append(o, 0xa4, 0x62, 0x6f, 0x64, 0x79)
+			o = pack.AppendRaw(o, "\xa4\x62\x6f\x64\x79")
 			o = pack.AppendString(o, z.Body)
 		}
 		if (zb0001Mask & 0x80000) == 0 { // if not omitted
 			// string "invalid_utf8"
-			o = append(o, 0xac, 0x69, 0x6e, 0x76, 0x61, 0x6c, 0x69, 0x64, 0x5f, 0x75, 0x74, 0x66, 0x38)
+			o = pack.AppendRaw(o, "\xac\x69\x6e\x76\x61\x6c\x69\x64\x5f\x75\x74\x66\x38")
 			o = pack.AppendBool(o, z.InvalidUTF8)
 		}
 		if (zb0001Mask & 0x100000) == 0 { // if not omitted
 			// string "omitted"
-			o = append(o, 0xa7, 0x6f, 0x6d, 0x69, 0x74, 0x74, 0x65, 0x64)
+			o = pack.AppendRaw(o, "\xa7\x6f\x6d\x69\x74\x74\x65\x64")
 			o = pack.AppendArrayHeader(o, uint32(len(z.Omitted)))
 			for za0003 := range z.Omitted {
 				o = pack.AppendString(o, z.Omitted[za0003])
@@ -644,10 +644,10 @@ func (z *Failure) MarshalMsg(b []byte) (o []byte, err error) {
 	o = b
 	// map header, size 2
 	// string "index"
-	o = append(o, 0x82, 0xa5, 0x69, 0x6e, 0x64, 0x65, 0x78)
+	o = pack.AppendRaw(o, "\x82\xa5\x69\x6e\x64\x65\x78")
 	o = pack.AppendInt(o, z.Index)
 	// string "error"
-	o = append(o, 0xa5, 0x65, 0x72, 0x72, 0x6f, 0x72)
+	o = pack.AppendRaw(o, "\xa5\x65\x72\x72\x6f\x72")
 	o, err = z.Error.MarshalMsg(o)
 	if err != nil {
 		return
@@ -714,13 +714,13 @@ func (z *FromAMQPRequest) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x2
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		if (zb0001Mask & 0x1) == 0 { // if not omitted
 			// string "mapping"
-			o = append(o, 0xa7, 0x6d, 0x61, 0x70, 0x70, 0x69, 0x6e, 0x67)
+			o = pack.AppendRaw(o, "\xa7\x6d\x61\x70\x70\x69\x6e\x67")
 			if z.Mapping == nil {
 				o = pack.AppendNil(o)
 			} else {
@@ -732,11 +732,11 @@ func (z *FromAMQPRequest) MarshalMsg(b []byte) (o []byte, err error) {
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "source"
-			o = append(o, 0xa6, 0x73, 0x6f, 0x75, 0x72, 0x63, 0x65)
+			o = pack.AppendRaw(o, "\xa6\x73\x6f\x75\x72\x63\x65")
 			o = pack.AppendString(o, z.Source)
 		}
 		// string "messages"
-		o = append(o, 0xa8, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65, 0x73)
+		o = pack.AppendRaw(o, "\xa8\x6d\x65\x73\x73\x61\x67\x65\x73")
 		o = pack.AppendArrayHeader(o, uint32(len(z.Messages)))
 		for za0001 := range z.Messages {
 			o, err = z.Messages[za0001].MarshalMsg(o)
@@ -853,12 +853,12 @@ func (z *FromAMQPResult) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x2
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		// string "messages"
-		o = append(o, 0xa8, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65, 0x73)
+		o = pack.AppendRaw(o, "\xa8\x6d\x65\x73\x73\x61\x67\x65\x73")
 		o = pack.AppendArrayHeader(o, uint32(len(z.Messages)))
 		for za0001 := range z.Messages {
 			o, err = z.Messages[za0001].MarshalMsg(o)
@@ -868,7 +868,7 @@ func (z *FromAMQPResult) MarshalMsg(b []byte) (o []byte, err error) {
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "warnings"
-			o = append(o, 0xa8, 0x77, 0x61, 0x72, 0x6e, 0x69, 0x6e, 0x67, 0x73)
+			o = pack.AppendRaw(o, "\xa8\x77\x61\x72\x6e\x69\x6e\x67\x73")
 			o = pack.AppendArrayHeader(o, uint32(len(z.Warnings)))
 			for za0002 := range z.Warnings {
 				o, err = z.Warnings[za0002].MarshalMsg(o)
@@ -1073,52 +1073,52 @@ func (z *Message) MarshalMsg(b []byte) (o []byte, err error) {
 	if zb0001Len != 0 {
 		if (zb0001Mask & 0x1) == 0 { // if not omitted
 			// string "destination"
-			o = append(o, 0xab, 0x64, 0x65, 0x73, 0x74, 0x69, 0x6e, 0x61, 0x74, 0x69, 0x6f, 0x6e)
+			o = pack.AppendRaw(o, "\xab\x64\x65\x73\x74\x69\x6e\x61\x74\x69\x6f\x6e")
 			o = pack.AppendString(o, z.Destination)
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "reply_to"
-			o = append(o, 0xa8, 0x72, 0x65, 0x70, 0x6c, 0x79, 0x5f, 0x74, 0x6f)
+			o = pack.AppendRaw(o, "\xa8\x72\x65\x70\x6c\x79\x5f\x74\x6f")
 			o = pack.AppendString(o, z.ReplyTo)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "message_id"
-			o = append(o, 0xaa, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65, 0x5f, 0x69, 0x64)
+			o = pack.AppendRaw(o, "\xaa\x6d\x65\x73\x73\x61\x67\x65\x5f\x69\x64")
 			o = pack.AppendString(o, z.MessageID)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "correlation_id"
-			o = append(o, 0xae, 0x63, 0x6f, 0x72, 0x72, 0x65, 0x6c, 0x61, 0x74, 0x69, 0x6f, 0x6e, 0x5f, 0x69, 0x64)
+			o = pack.AppendRaw(o, "\xae\x63\x6f\x72\x72\x65\x6c\x61\x74\x69\x6f\x6e\x5f\x69\x64")
 			o = pack.AppendString(o, z.CorrelationID)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "message_type"
-			o = append(o, 0xac, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65, 0x5f, 0x74, 0x79, 0x70, 0x65)
+			o = pack.AppendRaw(o, "\xac\x6d\x65\x73\x73\x61\x67\x65\x5f\x74\x79\x70\x65")
 			o = pack.AppendString(o, z.MessageType)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "content_type"
-			o = append(o, 0xac, 0x63, 0x6f, 0x6e, 0x74, 0x65, 0x6e, 0x74, 0x5f, 0x74, 0x79, 0x70, 0x65)
+			o = pack.AppendRaw(o, "\xac\x63\x6f\x6e\x74\x65\x6e\x74\x5f\x74\x79\x70\x65")
 			o = pack.AppendString(o, z.ContentType)
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "content_encoding"
-			o = append(o, 0xb0, 0x63, 0x6f, 0x6e, 0x74, 0x65, 0x6e, 0x74, 0x5f, 0x65, 0x6e, 0x63, 0x6f, 0x64, 0x69, 0x6e, 0x67)
+			o = pack.AppendRaw(o, "\xb0\x63\x6f\x6e\x74\x65\x6e\x74\x5f\x65\x6e\x63\x6f\x64\x69\x6e\x67")
 			o = pack.AppendString(o, z.ContentEncoding)
 		}
 		if (zb0001Mask & 0x80) == 0 { // if not omitted
 			// string "partition_key"
-			o = append(o, 0xad, 0x70, 0x61, 0x72, 0x74, 0x69, 0x74, 0x69, 0x6f, 0x6e, 0x5f, 0x6b, 0x65, 0x79)
+			o = pack.AppendRaw(o, "\xad\x70\x61\x72\x74\x69\x74\x69\x6f\x6e\x5f\x6b\x65\x79")
 			o = pack.AppendString(o, z.PartitionKey)
 		}
 		if (zb0001Mask & 0x100) == 0 { // if not omitted
 			// string "ttl_ms"
-			o = append(o, 0xa6, 0x74, 0x74, 0x6c, 0x5f, 0x6d, 0x73)
+			o = pack.AppendRaw(o, "\xa6\x74\x74\x6c\x5f\x6d\x73")
 			o = pack.AppendInt64(o, z.TTLMs)
 		}
 		if (zb0001Mask & 0x200) == 0 { // if not omitted
 			// string "priority"
-			o = append(o, 0xa8, 0x70, 0x72, 0x69, 0x6f, 0x72, 0x69, 0x74, 0x79)
+			o = pack.AppendRaw(o, "\xa8\x70\x72\x69\x6f\x72\x69\x74\x79")
 			if z.Priority == nil {
 				o = pack.AppendNil(o)
 			} else {
@@ -1127,17 +1127,17 @@ func (z *Message) MarshalMsg(b []byte) (o []byte, err error) {
 		}
 		if (zb0001Mask & 0x400) == 0 { // if not omitted
 			// string "timestamp_ms"
-			o = append(o, 0xac, 0x74, 0x69, 0x6d, 0x65, 0x73, 0x74, 0x61, 0x6d, 0x70, 0x5f, 0x6d, 0x73)
+			o = pack.AppendRaw(o, "\xac\x74\x69\x6d\x65\x73\x74\x61\x6d\x70\x5f\x6d\x73")
 			o = pack.AppendInt64(o, z.TimestampMs)
 		}
 		if (zb0001Mask & 0x800) == 0 { // if not omitted
 			// string "expiration_ms"
-			o = append(o, 0xad, 0x65, 0x78, 0x70, 0x69, 0x72, 0x61, 0x74, 0x69, 0x6f, 0x6e, 0x5f, 0x6d, 0x73)
+			o = pack.AppendRaw(o, "\xad\x65\x78\x70\x69\x72\x61\x74\x69\x6f\x6e\x5f\x6d\x73")
 			o = pack.AppendInt64(o, z.ExpirationMs)
 		}
 		if (zb0001Mask & 0x1000) == 0 { // if not omitted
 			// string "properties"
-			o = append(o, 0xaa, 0x70, 0x72, 0x6f, 0x70, 0x65, 0x72, 0x74, 0x69, 0x65, 0x73)
+			o = pack.AppendRaw(o, "\xaa\x70\x72\x6f\x70\x65\x72\x74\x69\x65\x73")
 			o = pack.AppendArrayHeader(o, uint32(len(z.Properties)))
 			for za0001 := range z.Properties {
 				// check for omitted fields
@@ -1149,27 +1149,27 @@ func (z *Message) MarshalMsg(b []byte) (o []byte, err error) {
 					zb0002Mask |= 0x2
 				}
 				// variable map header, size zb0002Len
-				o = append(o, 0x80|uint8(zb0002Len))
+				o = pack.AppendMapHeader(o, zb0002Len)
 
 				// skip if no fields are to be emitted
 				if zb0002Len != 0 {
 					// string "name"
-					o = append(o, 0xa4, 0x6e, 0x61, 0x6d, 0x65)
+					o = pack.AppendRaw(o, "\xa4\x6e\x61\x6d\x65")
 					o = pack.AppendString(o, z.Properties[za0001].Name)
 					if (zb0002Mask & 0x2) == 0 { // if not omitted
 						// string "type"
-						o = append(o, 0xa4, 0x74, 0x79, 0x70, 0x65)
+						o = pack.AppendRaw(o, "\xa4\x74\x79\x70\x65")
 						o = pack.AppendString(o, z.Properties[za0001].Type)
 					}
 					// string "value"
-					o = append(o, 0xa5, 0x76, 0x61, 0x6c, 0x75, 0x65)
+					o = pack.AppendRaw(o, "\xa5\x76\x61\x6c\x75\x65")
 					o = pack.AppendString(o, z.Properties[za0001].Value)
 				}
 			}
 		}
 		if (zb0001Mask & 0x2000) == 0 { // if not omitted
 			// string "dmq_eligible"
-			o = append(o, 0xac, 0x64, 0x6d, 0x71, 0x5f, 0x65, 0x6c, 0x69, 0x67, 0x69, 0x62, 0x6c, 0x65)
+			o = pack.AppendRaw(o, "\xac\x64\x6d\x71\x5f\x65\x6c\x69\x67\x69\x62\x6c\x65")
 			if z.DMQEligible == nil {
 				o = pack.AppendNil(o)
 			} else {
@@ -1178,52 +1178,52 @@ func (z *Message) MarshalMsg(b []byte) (o []byte, err error) {
 		}
 		if (zb0001Mask & 0x4000) == 0 { // if not omitted
 			// string "class_of_service"
-			o = append(o, 0xb0, 0x63, 0x6c, 0x61, 0x73, 0x73, 0x5f, 0x6f, 0x66, 0x5f, 0x73, 0x65, 0x72, 0x76, 0x69, 0x63, 0x65)
+			o = pack.AppendRaw(o, "\xb0\x63\x6c\x61\x73\x73\x5f\x6f\x66\x5f\x73\x65\x72\x76\x69\x63\x65")
 			o = pack.AppendInt64(o, z.ClassOfService)
 		}
 		if (zb0001Mask & 0x8000) == 0 { // if not omitted
 			// string "eliding_eligible"
-			o = append(o, 0xb0, 0x65, 0x6c, 0x69, 0x64, 0x69, 0x6e, 0x67, 0x5f, 0x65, 0x6c, 0x69, 0x67, 0x69, 0x62, 0x6c, 0x65)
+			o = pack.AppendRaw(o, "\xb0\x65\x6c\x69\x64\x69\x6e\x67\x5f\x65\x6c\x69\x67\x69\x62\x6c\x65")
 			o = pack.AppendBool(o, z.ElidingEligible)
 		}
 		if (zb0001Mask & 0x10000) == 0 { // if not omitted
 			// string "is_reply"
-			o = append(o, 0xa8, 0x69, 0x73, 0x5f, 0x72, 0x65, 0x70, 0x6c, 0x79)
+			o = pack.AppendRaw(o, "\xa8\x69\x73\x5f\x72\x65\x70\x6c\x79")
 			o = pack.AppendBool(o, z.IsReply)
 		}
 		if (zb0001Mask & 0x20000) == 0 { // if not omitted
 			// string "sender_id"
-			o = append(o, 0xa9, 0x73, 0x65, 0x6e, 0x64, 0x65, 0x72, 0x5f, 0x69, 0x64)
+			o = pack.AppendRaw(o, "\xa9\x73\x65\x6e\x64\x65\x72\x5f\x69\x64")
 			o = pack.AppendString(o, z.SenderID)
 		}
 		if (zb0001Mask & 0x40000) == 0 { // if not omitted
 			// string "sequence_number"
-			o = append(o, 0xaf, 0x73, 0x65, 0x71, 0x75, 0x65, 0x6e, 0x63, 0x65, 0x5f, 0x6e, 0x75, 0x6d, 0x62, 0x65, 0x72)
+			o = pack.AppendRaw(o, "\xaf\x73\x65\x71\x75\x65\x6e\x63\x65\x5f\x6e\x75\x6d\x62\x65\x72")
 			o = pack.AppendInt64(o, z.SequenceNumber)
 		}
 		if (zb0001Mask & 0x80000) == 0 { // if not omitted
 			// string "text"
-			o = append(o, 0xa4, 0x74, 0x65, 0x78, 0x74)
+			o = pack.AppendRaw(o, "\xa4\x74\x65\x78\x74")
 			o = pack.AppendBool(o, z.Text)
 		}
 		if (zb0001Mask & 0x100000) == 0 { // if not omitted
 			// string "body_length"
-			o = append(o, 0xab, 0x62, 0x6f, 0x64, 0x79, 0x5f, 0x6c, 0x65, 0x6e, 0x67, 0x74, 0x68)
+			o = pack.AppendRaw(o, "\xab\x62\x6f\x64\x79\x5f\x6c\x65\x6e\x67\x74\x68")
 			o = pack.AppendInt64(o, z.BodyLength)
 		}
 		if (zb0001Mask & 0x200000) == 0 { // if not omitted
 			// string "invalid_utf8"
-			o = append(o, 0xac, 0x69, 0x6e, 0x76, 0x61, 0x6c, 0x69, 0x64, 0x5f, 0x75, 0x74, 0x66, 0x38)
+			o = pack.AppendRaw(o, "\xac\x69\x6e\x76\x61\x6c\x69\x64\x5f\x75\x74\x66\x38")
 			o = pack.AppendBool(o, z.InvalidUTF8)
 		}
 		if (zb0001Mask & 0x400000) == 0 { // if not omitted
 			// string "delivery_mode"
-			o = append(o, 0xad, 0x64, 0x65, 0x6c, 0x69, 0x76, 0x65, 0x72, 0x79, 0x5f, 0x6d, 0x6f, 0x64, 0x65)
+			o = pack.AppendRaw(o, "\xad\x64\x65\x6c\x69\x76\x65\x72\x79\x5f\x6d\x6f\x64\x65")
 			o = pack.AppendString(o, z.DeliveryMode)
 		}
 		if (zb0001Mask & 0x800000) == 0 { // if not omitted
 			// string "redeliveries"
-			o = append(o, 0xac, 0x72, 0x65, 0x64, 0x65, 0x6c, 0x69, 0x76, 0x65, 0x72, 0x69, 0x65, 0x73)
+			o = pack.AppendRaw(o, "\xac\x72\x65\x64\x65\x6c\x69\x76\x65\x72\x69\x65\x73")
 			o = pack.AppendInt64(o, z.Redeliveries)
 		}
 	}
@@ -1584,20 +1584,20 @@ func (z Property) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x2
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		// string "name"
-		o = append(o, 0xa4, 0x6e, 0x61, 0x6d, 0x65)
+		o = pack.AppendRaw(o, "\xa4\x6e\x61\x6d\x65")
 		o = pack.AppendString(o, z.Name)
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "type"
-			o = append(o, 0xa4, 0x74, 0x79, 0x70, 0x65)
+			o = pack.AppendRaw(o, "\xa4\x74\x79\x70\x65")
 			o = pack.AppendString(o, z.Type)
 		}
 		// string "value"
-		o = append(o, 0xa5, 0x76, 0x61, 0x6c, 0x75, 0x65)
+		o = pack.AppendRaw(o, "\xa5\x76\x61\x6c\x75\x65")
 		o = pack.AppendString(o, z.Value)
 	}
 	return
@@ -1687,13 +1687,13 @@ func (z *ToAMQPRequest) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x20
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		if (zb0001Mask & 0x1) == 0 { // if not omitted
 			// string "mapping"
-			o = append(o, 0xa7, 0x6d, 0x61, 0x70, 0x70, 0x69, 0x6e, 0x67)
+			o = pack.AppendRaw(o, "\xa7\x6d\x61\x70\x70\x69\x6e\x67")
 			if z.Mapping == nil {
 				o = pack.AppendNil(o)
 			} else {
@@ -1704,30 +1704,30 @@ func (z *ToAMQPRequest) MarshalMsg(b []byte) (o []byte, err error) {
 			}
 		}
 		// string "mode"
-		o = append(o, 0xa4, 0x6d, 0x6f, 0x64, 0x65)
+		o = pack.AppendRaw(o, "\xa4\x6d\x6f\x64\x65")
 		o = pack.AppendString(o, z.Mode)
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "destination"
-			o = append(o, 0xab, 0x64, 0x65, 0x73, 0x74, 0x69, 0x6e, 0x61, 0x74, 0x69, 0x6f, 0x6e)
+			o = pack.AppendRaw(o, "\xab\x64\x65\x73\x74\x69\x6e\x61\x74\x69\x6f\x6e")
 			o = pack.AppendString(o, z.Destination)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "now_ms"
-			o = append(o, 0xa6, 0x6e, 0x6f, 0x77, 0x5f, 0x6d, 0x73)
+			o = pack.AppendRaw(o, "\xa6\x6e\x6f\x77\x5f\x6d\x73")
 			o = pack.AppendInt64(o, z.NowMs)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "id_prefix"
-			o = append(o, 0xa9, 0x69, 0x64, 0x5f, 0x70, 0x72, 0x65, 0x66, 0x69, 0x78)
+			o = pack.AppendRaw(o, "\xa9\x69\x64\x5f\x70\x72\x65\x66\x69\x78")
 			o = pack.AppendString(o, z.IDPrefix)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "first_id"
-			o = append(o, 0xa8, 0x66, 0x69, 0x72, 0x73, 0x74, 0x5f, 0x69, 0x64)
+			o = pack.AppendRaw(o, "\xa8\x66\x69\x72\x73\x74\x5f\x69\x64")
 			o = pack.AppendInt64(o, z.FirstID)
 		}
 		// string "messages"
-		o = append(o, 0xa8, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65, 0x73)
+		o = pack.AppendRaw(o, "\xa8\x6d\x65\x73\x73\x61\x67\x65\x73")
 		o = pack.AppendArrayHeader(o, uint32(len(z.Messages)))
 		for za0001 := range z.Messages {
 			o, err = z.Messages[za0001].MarshalMsg(o)
@@ -1880,12 +1880,12 @@ func (z *ToAMQPResult) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x4
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		// string "messages"
-		o = append(o, 0xa8, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65, 0x73)
+		o = pack.AppendRaw(o, "\xa8\x6d\x65\x73\x73\x61\x67\x65\x73")
 		o = pack.AppendArrayHeader(o, uint32(len(z.Messages)))
 		for za0001 := range z.Messages {
 			o, err = z.Messages[za0001].MarshalMsg(o)
@@ -1895,15 +1895,15 @@ func (z *ToAMQPResult) MarshalMsg(b []byte) (o []byte, err error) {
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "failures"
-			o = append(o, 0xa8, 0x66, 0x61, 0x69, 0x6c, 0x75, 0x72, 0x65, 0x73)
+			o = pack.AppendRaw(o, "\xa8\x66\x61\x69\x6c\x75\x72\x65\x73")
 			o = pack.AppendArrayHeader(o, uint32(len(z.Failures)))
 			for za0002 := range z.Failures {
 				// map header, size 2
 				// string "index"
-				o = append(o, 0x82, 0xa5, 0x69, 0x6e, 0x64, 0x65, 0x78)
+				o = pack.AppendRaw(o, "\x82\xa5\x69\x6e\x64\x65\x78")
 				o = pack.AppendInt(o, z.Failures[za0002].Index)
 				// string "error"
-				o = append(o, 0xa5, 0x65, 0x72, 0x72, 0x6f, 0x72)
+				o = pack.AppendRaw(o, "\xa5\x65\x72\x72\x6f\x72")
 				o, err = z.Failures[za0002].Error.MarshalMsg(o)
 				if err != nil {
 					return
@@ -1912,7 +1912,7 @@ func (z *ToAMQPResult) MarshalMsg(b []byte) (o []byte, err error) {
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "warnings"
-			o = append(o, 0xa8, 0x77, 0x61, 0x72, 0x6e, 0x69, 0x6e, 0x67, 0x73)
+			o = pack.AppendRaw(o, "\xa8\x77\x61\x72\x6e\x69\x6e\x67\x73")
 			o = pack.AppendArrayHeader(o, uint32(len(z.Warnings)))
 			for za0003 := range z.Warnings {
 				o, err = z.Warnings[za0003].MarshalMsg(o)

@@ -11,24 +11,24 @@ func (z *Schedule) MarshalMsg(b []byte) (o []byte, err error) {
 	o = b
 	// map header, size 3
 	// string "rule"
-	o = append(o, 0x83, 0xa4, 0x72, 0x75, 0x6c, 0x65)
+	o = pack.AppendRaw(o, "\x83\xa4\x72\x75\x6c\x65")
 	o = pack.AppendString(o, z.Rule)
 	// string "explanation"
-	o = append(o, 0xab, 0x65, 0x78, 0x70, 0x6c, 0x61, 0x6e, 0x61, 0x74, 0x69, 0x6f, 0x6e)
+	o = pack.AppendRaw(o, "\xab\x65\x78\x70\x6c\x61\x6e\x61\x74\x69\x6f\x6e")
 	o = pack.AppendString(o, z.Explanation)
 	// string "tokens"
-	o = append(o, 0xa6, 0x74, 0x6f, 0x6b, 0x65, 0x6e, 0x73)
+	o = pack.AppendRaw(o, "\xa6\x74\x6f\x6b\x65\x6e\x73")
 	o = pack.AppendArrayHeader(o, uint32(len(z.Tokens)))
 	for za0001 := range z.Tokens {
 		// map header, size 3
 		// string "issued_ms"
-		o = append(o, 0x83, 0xa9, 0x69, 0x73, 0x73, 0x75, 0x65, 0x64, 0x5f, 0x6d, 0x73)
+		o = pack.AppendRaw(o, "\x83\xa9\x69\x73\x73\x75\x65\x64\x5f\x6d\x73")
 		o = pack.AppendInt64(o, z.Tokens[za0001].IssuedMs)
 		// string "renew_ms"
-		o = append(o, 0xa8, 0x72, 0x65, 0x6e, 0x65, 0x77, 0x5f, 0x6d, 0x73)
+		o = pack.AppendRaw(o, "\xa8\x72\x65\x6e\x65\x77\x5f\x6d\x73")
 		o = pack.AppendInt64(o, z.Tokens[za0001].RenewMs)
 		// string "expires_ms"
-		o = append(o, 0xaa, 0x65, 0x78, 0x70, 0x69, 0x72, 0x65, 0x73, 0x5f, 0x6d, 0x73)
+		o = pack.AppendRaw(o, "\xaa\x65\x78\x70\x69\x72\x65\x73\x5f\x6d\x73")
 		o = pack.AppendInt64(o, z.Tokens[za0001].ExpiresMs)
 	}
 	return
@@ -129,16 +129,16 @@ func (z *ScheduleRequest) MarshalMsg(b []byte) (o []byte, err error) {
 	o = b
 	// map header, size 3
 	// string "oauth"
-	o = append(o, 0x83, 0xa5, 0x6f, 0x61, 0x75, 0x74, 0x68)
+	o = pack.AppendRaw(o, "\x83\xa5\x6f\x61\x75\x74\x68")
 	o, err = z.OAuth.MarshalMsg(o)
 	if err != nil {
 		return
 	}
 	// string "lifetime_ms"
-	o = append(o, 0xab, 0x6c, 0x69, 0x66, 0x65, 0x74, 0x69, 0x6d, 0x65, 0x5f, 0x6d, 0x73)
+	o = pack.AppendRaw(o, "\xab\x6c\x69\x66\x65\x74\x69\x6d\x65\x5f\x6d\x73")
 	o = pack.AppendInt64(o, z.LifetimeMs)
 	// string "count"
-	o = append(o, 0xa5, 0x63, 0x6f, 0x75, 0x6e, 0x74)
+	o = pack.AppendRaw(o, "\xa5\x63\x6f\x75\x6e\x74")
 	o = pack.AppendInt(o, z.Count)
 	return
 }
@@ -196,13 +196,13 @@ func (z ScheduledToken) MarshalMsg(b []byte) (o []byte, err error) {
 	o = b
 	// map header, size 3
 	// string "issued_ms"
-	o = append(o, 0x83, 0xa9, 0x69, 0x73, 0x73, 0x75, 0x65, 0x64, 0x5f, 0x6d, 0x73)
+	o = pack.AppendRaw(o, "\x83\xa9\x69\x73\x73\x75\x65\x64\x5f\x6d\x73")
 	o = pack.AppendInt64(o, z.IssuedMs)
 	// string "renew_ms"
-	o = append(o, 0xa8, 0x72, 0x65, 0x6e, 0x65, 0x77, 0x5f, 0x6d, 0x73)
+	o = pack.AppendRaw(o, "\xa8\x72\x65\x6e\x65\x77\x5f\x6d\x73")
 	o = pack.AppendInt64(o, z.RenewMs)
 	// string "expires_ms"
-	o = append(o, 0xaa, 0x65, 0x78, 0x70, 0x69, 0x72, 0x65, 0x73, 0x5f, 0x6d, 0x73)
+	o = pack.AppendRaw(o, "\xaa\x65\x78\x70\x69\x72\x65\x73\x5f\x6d\x73")
 	o = pack.AppendInt64(o, z.ExpiresMs)
 	return
 }
@@ -279,40 +279,40 @@ func (z *TokenExchange) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x20
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		// string "oauth"
-		o = append(o, 0xa5, 0x6f, 0x61, 0x75, 0x74, 0x68)
+		o = pack.AppendRaw(o, "\xa5\x6f\x61\x75\x74\x68")
 		o, err = z.OAuth.MarshalMsg(o)
 		if err != nil {
 			return
 		}
 		// string "secrets"
-		o = append(o, 0xa7, 0x73, 0x65, 0x63, 0x72, 0x65, 0x74, 0x73)
+		o = pack.AppendRaw(o, "\xa7\x73\x65\x63\x72\x65\x74\x73")
 		o, err = z.Secrets.MarshalMsg(o)
 		if err != nil {
 			return
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "code"
-			o = append(o, 0xa4, 0x63, 0x6f, 0x64, 0x65)
+			o = pack.AppendRaw(o, "\xa4\x63\x6f\x64\x65")
 			o = pack.AppendString(o, z.Code)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "verifier"
-			o = append(o, 0xa8, 0x76, 0x65, 0x72, 0x69, 0x66, 0x69, 0x65, 0x72)
+			o = pack.AppendRaw(o, "\xa8\x76\x65\x72\x69\x66\x69\x65\x72")
 			o = pack.AppendString(o, z.Verifier)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "status"
-			o = append(o, 0xa6, 0x73, 0x74, 0x61, 0x74, 0x75, 0x73)
+			o = pack.AppendRaw(o, "\xa6\x73\x74\x61\x74\x75\x73")
 			o = pack.AppendInt(o, z.Status)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "body"
-			o = append(o, 0xa4, 0x62, 0x6f, 0x64, 0x79)
+			o = pack.AppendRaw(o, "\xa4\x62\x6f\x64\x79")
 			o = pack.AppendBytes(o, z.Body)
 		}
 	}
@@ -394,19 +394,19 @@ func (z TokenFailure) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x4
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		// string "code"
-		o = append(o, 0xa4, 0x63, 0x6f, 0x64, 0x65)
+		o = pack.AppendRaw(o, "\xa4\x63\x6f\x64\x65")
 		o = pack.AppendString(o, z.Code)
 		// string "message"
-		o = append(o, 0xa7, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65)
+		o = pack.AppendRaw(o, "\xa7\x6d\x65\x73\x73\x61\x67\x65")
 		o = pack.AppendString(o, z.Message)
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "final"
-			o = append(o, 0xa5, 0x66, 0x69, 0x6e, 0x61, 0x6c)
+			o = pack.AppendRaw(o, "\xa5\x66\x69\x6e\x61\x6c")
 			o = pack.AppendBool(o, z.Final)
 		}
 	}
@@ -466,10 +466,10 @@ func (z *TokenRequest) MarshalMsg(b []byte) (o []byte, err error) {
 	o = b
 	// map header, size 5
 	// string "url"
-	o = append(o, 0x85, 0xa3, 0x75, 0x72, 0x6c)
+	o = pack.AppendRaw(o, "\x85\xa3\x75\x72\x6c")
 	o = pack.AppendString(o, z.URL)
 	// string "headers"
-	o = append(o, 0xa7, 0x68, 0x65, 0x61, 0x64, 0x65, 0x72, 0x73)
+	o = pack.AppendRaw(o, "\xa7\x68\x65\x61\x64\x65\x72\x73")
 	o = pack.AppendArrayHeader(o, uint32(len(z.Headers)))
 	for za0001 := range z.Headers {
 		o, err = z.Headers[za0001].MarshalMsg(o)
@@ -478,10 +478,10 @@ func (z *TokenRequest) MarshalMsg(b []byte) (o []byte, err error) {
 		}
 	}
 	// string "body"
-	o = append(o, 0xa4, 0x62, 0x6f, 0x64, 0x79)
+	o = pack.AppendRaw(o, "\xa4\x62\x6f\x64\x79")
 	o = pack.AppendString(o, z.Body)
 	// string "params"
-	o = append(o, 0xa6, 0x70, 0x61, 0x72, 0x61, 0x6d, 0x73)
+	o = pack.AppendRaw(o, "\xa6\x70\x61\x72\x61\x6d\x73")
 	o = pack.AppendArrayHeader(o, uint32(len(z.Params)))
 	for za0002 := range z.Params {
 		o, err = z.Params[za0002].MarshalMsg(o)
@@ -490,7 +490,7 @@ func (z *TokenRequest) MarshalMsg(b []byte) (o []byte, err error) {
 		}
 	}
 	// string "auth_style"
-	o = append(o, 0xaa, 0x61, 0x75, 0x74, 0x68, 0x5f, 0x73, 0x74, 0x79, 0x6c, 0x65)
+	o = pack.AppendRaw(o, "\xaa\x61\x75\x74\x68\x5f\x73\x74\x79\x6c\x65")
 	o = pack.AppendString(o, z.AuthStyle)
 	return
 }
@@ -609,28 +609,28 @@ func (z *TokenResponse) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x8
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		if (zb0001Mask & 0x1) == 0 { // if not omitted
 			// string "access_token"
-			o = append(o, 0xac, 0x61, 0x63, 0x63, 0x65, 0x73, 0x73, 0x5f, 0x74, 0x6f, 0x6b, 0x65, 0x6e)
+			o = pack.AppendRaw(o, "\xac\x61\x63\x63\x65\x73\x73\x5f\x74\x6f\x6b\x65\x6e")
 			o = pack.AppendString(o, z.AccessToken)
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "lifetime_ms"
-			o = append(o, 0xab, 0x6c, 0x69, 0x66, 0x65, 0x74, 0x69, 0x6d, 0x65, 0x5f, 0x6d, 0x73)
+			o = pack.AppendRaw(o, "\xab\x6c\x69\x66\x65\x74\x69\x6d\x65\x5f\x6d\x73")
 			o = pack.AppendInt64(o, z.LifetimeMs)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "refresh_token"
-			o = append(o, 0xad, 0x72, 0x65, 0x66, 0x72, 0x65, 0x73, 0x68, 0x5f, 0x74, 0x6f, 0x6b, 0x65, 0x6e)
+			o = pack.AppendRaw(o, "\xad\x72\x65\x66\x72\x65\x73\x68\x5f\x74\x6f\x6b\x65\x6e")
 			o = pack.AppendString(o, z.RefreshToken)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "failure"
-			o = append(o, 0xa7, 0x66, 0x61, 0x69, 0x6c, 0x75, 0x72, 0x65)
+			o = pack.AppendRaw(o, "\xa7\x66\x61\x69\x6c\x75\x72\x65")
 			if z.Failure == nil {
 				o = pack.AppendNil(o)
 			} else {
@@ -643,19 +643,19 @@ func (z *TokenResponse) MarshalMsg(b []byte) (o []byte, err error) {
 					zb0002Mask |= 0x4
 				}
 				// variable map header, size zb0002Len
-				o = append(o, 0x80|uint8(zb0002Len))
+				o = pack.AppendMapHeader(o, zb0002Len)
 
 				// skip if no fields are to be emitted
 				if zb0002Len != 0 {
 					// string "code"
-					o = append(o, 0xa4, 0x63, 0x6f, 0x64, 0x65)
+					o = pack.AppendRaw(o, "\xa4\x63\x6f\x64\x65")
 					o = pack.AppendString(o, z.Failure.Code)
 					// string "message"
-					o = append(o, 0xa7, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65)
+					o = pack.AppendRaw(o, "\xa7\x6d\x65\x73\x73\x61\x67\x65")
 					o = pack.AppendString(o, z.Failure.Message)
 					if (zb0002Mask & 0x4) == 0 { // if not omitted
 						// string "final"
-						o = append(o, 0xa5, 0x66, 0x69, 0x6e, 0x61, 0x6c)
+						o = pack.AppendRaw(o, "\xa5\x66\x69\x6e\x61\x6c")
 						o = pack.AppendBool(o, z.Failure.Final)
 					}
 				}
@@ -776,22 +776,22 @@ func (z *TokenResult) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x4
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		// string "state"
-		o = append(o, 0xa5, 0x73, 0x74, 0x61, 0x74, 0x65)
+		o = pack.AppendRaw(o, "\xa5\x73\x74\x61\x74\x65")
 		o, err = z.State.MarshalMsg(o)
 		if err != nil {
 			return
 		}
 		// string "action"
-		o = append(o, 0xa6, 0x61, 0x63, 0x74, 0x69, 0x6f, 0x6e)
+		o = pack.AppendRaw(o, "\xa6\x61\x63\x74\x69\x6f\x6e")
 		o = pack.AppendString(o, z.Action)
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "patience_ms"
-			o = append(o, 0xab, 0x70, 0x61, 0x74, 0x69, 0x65, 0x6e, 0x63, 0x65, 0x5f, 0x6d, 0x73)
+			o = pack.AppendRaw(o, "\xab\x70\x61\x74\x69\x65\x6e\x63\x65\x5f\x6d\x73")
 			o = pack.AppendInt64(o, z.PatienceMs)
 		}
 	}
@@ -886,48 +886,48 @@ func (z *TokenState) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x80
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		if (zb0001Mask & 0x1) == 0 { // if not omitted
 			// string "held"
-			o = append(o, 0xa4, 0x68, 0x65, 0x6c, 0x64)
+			o = pack.AppendRaw(o, "\xa4\x68\x65\x6c\x64")
 			o = pack.AppendBool(o, z.Held)
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "expires_at_ms"
-			o = append(o, 0xad, 0x65, 0x78, 0x70, 0x69, 0x72, 0x65, 0x73, 0x5f, 0x61, 0x74, 0x5f, 0x6d, 0x73)
+			o = pack.AppendRaw(o, "\xad\x65\x78\x70\x69\x72\x65\x73\x5f\x61\x74\x5f\x6d\x73")
 			o = pack.AppendInt64(o, z.ExpiresAtMs)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "renew_at_ms"
-			o = append(o, 0xab, 0x72, 0x65, 0x6e, 0x65, 0x77, 0x5f, 0x61, 0x74, 0x5f, 0x6d, 0x73)
+			o = pack.AppendRaw(o, "\xab\x72\x65\x6e\x65\x77\x5f\x61\x74\x5f\x6d\x73")
 			o = pack.AppendInt64(o, z.RenewAtMs)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "refused"
-			o = append(o, 0xa7, 0x72, 0x65, 0x66, 0x75, 0x73, 0x65, 0x64)
+			o = pack.AppendRaw(o, "\xa7\x72\x65\x66\x75\x73\x65\x64")
 			o = pack.AppendBool(o, z.Refused)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "refusal_debt_ms"
-			o = append(o, 0xaf, 0x72, 0x65, 0x66, 0x75, 0x73, 0x61, 0x6c, 0x5f, 0x64, 0x65, 0x62, 0x74, 0x5f, 0x6d, 0x73)
+			o = pack.AppendRaw(o, "\xaf\x72\x65\x66\x75\x73\x61\x6c\x5f\x64\x65\x62\x74\x5f\x6d\x73")
 			o = pack.AppendInt64(o, z.RefusalDebtMs)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "retry_at_ms"
-			o = append(o, 0xab, 0x72, 0x65, 0x74, 0x72, 0x79, 0x5f, 0x61, 0x74, 0x5f, 0x6d, 0x73)
+			o = pack.AppendRaw(o, "\xab\x72\x65\x74\x72\x79\x5f\x61\x74\x5f\x6d\x73")
 			o = pack.AppendInt64(o, z.RetryAtMs)
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "failures"
-			o = append(o, 0xa8, 0x66, 0x61, 0x69, 0x6c, 0x75, 0x72, 0x65, 0x73)
+			o = pack.AppendRaw(o, "\xa8\x66\x61\x69\x6c\x75\x72\x65\x73")
 			o = pack.AppendInt64(o, z.Failures)
 		}
 		if (zb0001Mask & 0x80) == 0 { // if not omitted
 			// string "failure"
-			o = append(o, 0xa7, 0x66, 0x61, 0x69, 0x6c, 0x75, 0x72, 0x65)
+			o = pack.AppendRaw(o, "\xa7\x66\x61\x69\x6c\x75\x72\x65")
 			if z.Failure == nil {
 				o = pack.AppendNil(o)
 			} else {
@@ -940,19 +940,19 @@ func (z *TokenState) MarshalMsg(b []byte) (o []byte, err error) {
 					zb0002Mask |= 0x4
 				}
 				// variable map header, size zb0002Len
-				o = append(o, 0x80|uint8(zb0002Len))
+				o = pack.AppendMapHeader(o, zb0002Len)
 
 				// skip if no fields are to be emitted
 				if zb0002Len != 0 {
 					// string "code"
-					o = append(o, 0xa4, 0x63, 0x6f, 0x64, 0x65)
+					o = pack.AppendRaw(o, "\xa4\x63\x6f\x64\x65")
 					o = pack.AppendString(o, z.Failure.Code)
 					// string "message"
-					o = append(o, 0xa7, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65)
+					o = pack.AppendRaw(o, "\xa7\x6d\x65\x73\x73\x61\x67\x65")
 					o = pack.AppendString(o, z.Failure.Message)
 					if (zb0002Mask & 0x4) == 0 { // if not omitted
 						// string "final"
-						o = append(o, 0xa5, 0x66, 0x69, 0x6e, 0x61, 0x6c)
+						o = pack.AppendRaw(o, "\xa5\x66\x69\x6e\x61\x6c")
 						o = pack.AppendBool(o, z.Failure.Final)
 					}
 				}
@@ -1109,51 +1109,51 @@ func (z *TokenStep) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x100
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		// string "oauth"
-		o = append(o, 0xa5, 0x6f, 0x61, 0x75, 0x74, 0x68)
+		o = pack.AppendRaw(o, "\xa5\x6f\x61\x75\x74\x68")
 		o, err = z.OAuth.MarshalMsg(o)
 		if err != nil {
 			return
 		}
 		// string "state"
-		o = append(o, 0xa5, 0x73, 0x74, 0x61, 0x74, 0x65)
+		o = pack.AppendRaw(o, "\xa5\x73\x74\x61\x74\x65")
 		o, err = z.State.MarshalMsg(o)
 		if err != nil {
 			return
 		}
 		// string "event"
-		o = append(o, 0xa5, 0x65, 0x76, 0x65, 0x6e, 0x74)
+		o = pack.AppendRaw(o, "\xa5\x65\x76\x65\x6e\x74")
 		o = pack.AppendString(o, z.Event)
 		// string "now_ms"
-		o = append(o, 0xa6, 0x6e, 0x6f, 0x77, 0x5f, 0x6d, 0x73)
+		o = pack.AppendRaw(o, "\xa6\x6e\x6f\x77\x5f\x6d\x73")
 		o = pack.AppendInt64(o, z.NowMs)
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "access_token"
-			o = append(o, 0xac, 0x61, 0x63, 0x63, 0x65, 0x73, 0x73, 0x5f, 0x74, 0x6f, 0x6b, 0x65, 0x6e)
+			o = pack.AppendRaw(o, "\xac\x61\x63\x63\x65\x73\x73\x5f\x74\x6f\x6b\x65\x6e")
 			o = pack.AppendString(o, z.AccessToken)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "asked_at_ms"
-			o = append(o, 0xab, 0x61, 0x73, 0x6b, 0x65, 0x64, 0x5f, 0x61, 0x74, 0x5f, 0x6d, 0x73)
+			o = pack.AppendRaw(o, "\xab\x61\x73\x6b\x65\x64\x5f\x61\x74\x5f\x6d\x73")
 			o = pack.AppendInt64(o, z.AskedAtMs)
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "lifetime_ms"
-			o = append(o, 0xab, 0x6c, 0x69, 0x66, 0x65, 0x74, 0x69, 0x6d, 0x65, 0x5f, 0x6d, 0x73)
+			o = pack.AppendRaw(o, "\xab\x6c\x69\x66\x65\x74\x69\x6d\x65\x5f\x6d\x73")
 			o = pack.AppendInt64(o, z.LifetimeMs)
 		}
 		if (zb0001Mask & 0x80) == 0 { // if not omitted
 			// string "expires_at_ms"
-			o = append(o, 0xad, 0x65, 0x78, 0x70, 0x69, 0x72, 0x65, 0x73, 0x5f, 0x61, 0x74, 0x5f, 0x6d, 0x73)
+			o = pack.AppendRaw(o, "\xad\x65\x78\x70\x69\x72\x65\x73\x5f\x61\x74\x5f\x6d\x73")
 			o = pack.AppendInt64(o, z.ExpiresAtMs)
 		}
 		if (zb0001Mask & 0x100) == 0 { // if not omitted
 			// string "failure"
-			o = append(o, 0xa7, 0x66, 0x61, 0x69, 0x6c, 0x75, 0x72, 0x65)
+			o = pack.AppendRaw(o, "\xa7\x66\x61\x69\x6c\x75\x72\x65")
 			if z.Failure == nil {
 				o = pack.AppendNil(o)
 			} else {
@@ -1166,19 +1166,19 @@ func (z *TokenStep) MarshalMsg(b []byte) (o []byte, err error) {
 					zb0002Mask |= 0x4
 				}
 				// variable map header, size zb0002Len
-				o = append(o, 0x80|uint8(zb0002Len))
+				o = pack.AppendMapHeader(o, zb0002Len)
 
 				// skip if no fields are to be emitted
 				if zb0002Len != 0 {
 					// string "code"
-					o = append(o, 0xa4, 0x63, 0x6f, 0x64, 0x65)
+					o = pack.AppendRaw(o, "\xa4\x63\x6f\x64\x65")
 					o = pack.AppendString(o, z.Failure.Code)
 					// string "message"
-					o = append(o, 0xa7, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65)
+					o = pack.AppendRaw(o, "\xa7\x6d\x65\x73\x73\x61\x67\x65")
 					o = pack.AppendString(o, z.Failure.Message)
 					if (zb0002Mask & 0x4) == 0 { // if not omitted
 						// string "final"
-						o = append(o, 0xa5, 0x66, 0x69, 0x6e, 0x61, 0x6c)
+						o = pack.AppendRaw(o, "\xa5\x66\x69\x6e\x61\x6c")
 						o = pack.AppendBool(o, z.Failure.Final)
 					}
 				}

@@ -54,13 +54,13 @@ func (z *PlanReceiveRequest) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x200
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		if (zb0001Mask & 0x1) == 0 { // if not omitted
 			// string "mapping"
-			o = append(o, 0xa7, 0x6d, 0x61, 0x70, 0x70, 0x69, 0x6e, 0x67)
+			o = pack.AppendRaw(o, "\xa7\x6d\x61\x70\x70\x69\x6e\x67")
 			if z.Mapping == nil {
 				o = pack.AppendNil(o)
 			} else {
@@ -72,17 +72,17 @@ func (z *PlanReceiveRequest) MarshalMsg(b []byte) (o []byte, err error) {
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "protocol"
-			o = append(o, 0xa8, 0x70, 0x72, 0x6f, 0x74, 0x6f, 0x63, 0x6f, 0x6c)
+			o = pack.AppendRaw(o, "\xa8\x70\x72\x6f\x74\x6f\x63\x6f\x6c")
 			o = pack.AppendString(o, z.Protocol)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "queue"
-			o = append(o, 0xa5, 0x71, 0x75, 0x65, 0x75, 0x65)
+			o = pack.AppendRaw(o, "\xa5\x71\x75\x65\x75\x65")
 			o = pack.AppendString(o, z.Queue)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "topics"
-			o = append(o, 0xa6, 0x74, 0x6f, 0x70, 0x69, 0x63, 0x73)
+			o = pack.AppendRaw(o, "\xa6\x74\x6f\x70\x69\x63\x73")
 			o = pack.AppendArrayHeader(o, uint32(len(z.Topics)))
 			for za0001 := range z.Topics {
 				o = pack.AppendString(o, z.Topics[za0001])
@@ -90,32 +90,32 @@ func (z *PlanReceiveRequest) MarshalMsg(b []byte) (o []byte, err error) {
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "endpoint"
-			o = append(o, 0xa8, 0x65, 0x6e, 0x64, 0x70, 0x6f, 0x69, 0x6e, 0x74)
+			o = pack.AppendRaw(o, "\xa8\x65\x6e\x64\x70\x6f\x69\x6e\x74")
 			o = pack.AppendString(o, z.Endpoint)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "selector"
-			o = append(o, 0xa8, 0x73, 0x65, 0x6c, 0x65, 0x63, 0x74, 0x6f, 0x72)
+			o = pack.AppendRaw(o, "\xa8\x73\x65\x6c\x65\x63\x74\x6f\x72")
 			o = pack.AppendString(o, z.Selector)
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "browse"
-			o = append(o, 0xa6, 0x62, 0x72, 0x6f, 0x77, 0x73, 0x65)
+			o = pack.AppendRaw(o, "\xa6\x62\x72\x6f\x77\x73\x65")
 			o = pack.AppendBool(o, z.Browse)
 		}
 		if (zb0001Mask & 0x80) == 0 { // if not omitted
 			// string "batch_size"
-			o = append(o, 0xaa, 0x62, 0x61, 0x74, 0x63, 0x68, 0x5f, 0x73, 0x69, 0x7a, 0x65)
+			o = pack.AppendRaw(o, "\xaa\x62\x61\x74\x63\x68\x5f\x73\x69\x7a\x65")
 			o = pack.AppendInt(o, z.BatchSize)
 		}
 		if (zb0001Mask & 0x100) == 0 { // if not omitted
 			// string "concurrency"
-			o = append(o, 0xab, 0x63, 0x6f, 0x6e, 0x63, 0x75, 0x72, 0x72, 0x65, 0x6e, 0x63, 0x79)
+			o = pack.AppendRaw(o, "\xab\x63\x6f\x6e\x63\x75\x72\x72\x65\x6e\x63\x79")
 			o = pack.AppendInt(o, z.Concurrency)
 		}
 		if (zb0001Mask & 0x200) == 0 { // if not omitted
 			// string "window"
-			o = append(o, 0xa6, 0x77, 0x69, 0x6e, 0x64, 0x6f, 0x77)
+			o = pack.AppendRaw(o, "\xa6\x77\x69\x6e\x64\x6f\x77")
 			o = pack.AppendInt(o, z.Window)
 		}
 	}
@@ -243,7 +243,7 @@ func (z *ReceivePlan) MarshalMsg(b []byte) (o []byte, err error) {
 	o = b
 	// map header, size 4
 	// string "sources"
-	o = append(o, 0x84, 0xa7, 0x73, 0x6f, 0x75, 0x72, 0x63, 0x65, 0x73)
+	o = pack.AppendRaw(o, "\x84\xa7\x73\x6f\x75\x72\x63\x65\x73")
 	o = pack.AppendArrayHeader(o, uint32(len(z.Sources)))
 	for za0001 := range z.Sources {
 		o, err = z.Sources[za0001].MarshalMsg(o)
@@ -252,13 +252,13 @@ func (z *ReceivePlan) MarshalMsg(b []byte) (o []byte, err error) {
 		}
 	}
 	// string "batch_size"
-	o = append(o, 0xaa, 0x62, 0x61, 0x74, 0x63, 0x68, 0x5f, 0x73, 0x69, 0x7a, 0x65)
+	o = pack.AppendRaw(o, "\xaa\x62\x61\x74\x63\x68\x5f\x73\x69\x7a\x65")
 	o = pack.AppendInt(o, z.BatchSize)
 	// string "concurrency"
-	o = append(o, 0xab, 0x63, 0x6f, 0x6e, 0x63, 0x75, 0x72, 0x72, 0x65, 0x6e, 0x63, 0x79)
+	o = pack.AppendRaw(o, "\xab\x63\x6f\x6e\x63\x75\x72\x72\x65\x6e\x63\x79")
 	o = pack.AppendInt(o, z.Concurrency)
 	// string "credit"
-	o = append(o, 0xa6, 0x63, 0x72, 0x65, 0x64, 0x69, 0x74)
+	o = pack.AppendRaw(o, "\xa6\x63\x72\x65\x64\x69\x74")
 	o = pack.AppendInt(o, z.Credit)
 	return
 }
@@ -352,23 +352,23 @@ func (z SettleRequest) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x4
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		if (zb0001Mask & 0x1) == 0 { // if not omitted
 			// string "redeliveries"
-			o = append(o, 0xac, 0x72, 0x65, 0x64, 0x65, 0x6c, 0x69, 0x76, 0x65, 0x72, 0x69, 0x65, 0x73)
+			o = pack.AppendRaw(o, "\xac\x72\x65\x64\x65\x6c\x69\x76\x65\x72\x69\x65\x73")
 			o = pack.AppendInt64(o, z.Redeliveries)
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "max_attempts"
-			o = append(o, 0xac, 0x6d, 0x61, 0x78, 0x5f, 0x61, 0x74, 0x74, 0x65, 0x6d, 0x70, 0x74, 0x73)
+			o = pack.AppendRaw(o, "\xac\x6d\x61\x78\x5f\x61\x74\x74\x65\x6d\x70\x74\x73")
 			o = pack.AppendInt64(o, z.MaxAttempts)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "retry_delay_ms"
-			o = append(o, 0xae, 0x72, 0x65, 0x74, 0x72, 0x79, 0x5f, 0x64, 0x65, 0x6c, 0x61, 0x79, 0x5f, 0x6d, 0x73)
+			o = pack.AppendRaw(o, "\xae\x72\x65\x74\x72\x79\x5f\x64\x65\x6c\x61\x79\x5f\x6d\x73")
 			o = pack.AppendInt64(o, z.RetryDelayMs)
 		}
 	}
@@ -439,18 +439,18 @@ func (z Settlement) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x2
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		if (zb0001Mask & 0x1) == 0 { // if not omitted
 			// string "discard"
-			o = append(o, 0xa7, 0x64, 0x69, 0x73, 0x63, 0x61, 0x72, 0x64)
+			o = pack.AppendRaw(o, "\xa7\x64\x69\x73\x63\x61\x72\x64")
 			o = pack.AppendBool(o, z.Discard)
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "delay_ms"
-			o = append(o, 0xa8, 0x64, 0x65, 0x6c, 0x61, 0x79, 0x5f, 0x6d, 0x73)
+			o = pack.AppendRaw(o, "\xa8\x64\x65\x6c\x61\x79\x5f\x6d\x73")
 			o = pack.AppendInt64(o, z.DelayMs)
 		}
 	}
@@ -528,39 +528,39 @@ func (z *Source) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x40
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		// string "destination"
-		o = append(o, 0xab, 0x64, 0x65, 0x73, 0x74, 0x69, 0x6e, 0x61, 0x74, 0x69, 0x6f, 0x6e)
+		o = pack.AppendRaw(o, "\xab\x64\x65\x73\x74\x69\x6e\x61\x74\x69\x6f\x6e")
 		o = pack.AppendString(o, z.Destination)
 		// string "address"
-		o = append(o, 0xa7, 0x61, 0x64, 0x64, 0x72, 0x65, 0x73, 0x73)
+		o = pack.AppendRaw(o, "\xa7\x61\x64\x64\x72\x65\x73\x73")
 		o = pack.AppendString(o, z.Address)
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "link_name"
-			o = append(o, 0xa9, 0x6c, 0x69, 0x6e, 0x6b, 0x5f, 0x6e, 0x61, 0x6d, 0x65)
+			o = pack.AppendRaw(o, "\xa9\x6c\x69\x6e\x6b\x5f\x6e\x61\x6d\x65")
 			o = pack.AppendString(o, z.LinkName)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "durable"
-			o = append(o, 0xa7, 0x64, 0x75, 0x72, 0x61, 0x62, 0x6c, 0x65)
+			o = pack.AppendRaw(o, "\xa7\x64\x75\x72\x61\x62\x6c\x65")
 			o = pack.AppendBool(o, z.Durable)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "temporary"
-			o = append(o, 0xa9, 0x74, 0x65, 0x6d, 0x70, 0x6f, 0x72, 0x61, 0x72, 0x79)
+			o = pack.AppendRaw(o, "\xa9\x74\x65\x6d\x70\x6f\x72\x61\x72\x79")
 			o = pack.AppendBool(o, z.Temporary)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "selector"
-			o = append(o, 0xa8, 0x73, 0x65, 0x6c, 0x65, 0x63, 0x74, 0x6f, 0x72)
+			o = pack.AppendRaw(o, "\xa8\x73\x65\x6c\x65\x63\x74\x6f\x72")
 			o = pack.AppendString(o, z.Selector)
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "browse"
-			o = append(o, 0xa6, 0x62, 0x72, 0x6f, 0x77, 0x73, 0x65)
+			o = pack.AppendRaw(o, "\xa6\x62\x72\x6f\x77\x73\x65")
 			o = pack.AppendBool(o, z.Browse)
 		}
 	}

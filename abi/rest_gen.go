@@ -34,13 +34,13 @@ func (z *FromRESTRequest) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x10
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		if (zb0001Mask & 0x1) == 0 { // if not omitted
 			// string "headers"
-			o = append(o, 0xa7, 0x68, 0x65, 0x61, 0x64, 0x65, 0x72, 0x73)
+			o = pack.AppendRaw(o, "\xa7\x68\x65\x61\x64\x65\x72\x73")
 			o = pack.AppendArrayHeader(o, uint32(len(z.Headers)))
 			for za0001 := range z.Headers {
 				o, err = z.Headers[za0001].MarshalMsg(o)
@@ -51,22 +51,22 @@ func (z *FromRESTRequest) MarshalMsg(b []byte) (o []byte, err error) {
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "body_length"
-			o = append(o, 0xab, 0x62, 0x6f, 0x64, 0x79, 0x5f, 0x6c, 0x65, 0x6e, 0x67, 0x74, 0x68)
+			o = pack.AppendRaw(o, "\xab\x62\x6f\x64\x79\x5f\x6c\x65\x6e\x67\x74\x68")
 			o = pack.AppendInt64(o, z.BodyLength)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "invalid_utf8"
-			o = append(o, 0xac, 0x69, 0x6e, 0x76, 0x61, 0x6c, 0x69, 0x64, 0x5f, 0x75, 0x74, 0x66, 0x38)
+			o = pack.AppendRaw(o, "\xac\x69\x6e\x76\x61\x6c\x69\x64\x5f\x75\x74\x66\x38")
 			o = pack.AppendBool(o, z.InvalidUTF8)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "case_lost"
-			o = append(o, 0xa9, 0x63, 0x61, 0x73, 0x65, 0x5f, 0x6c, 0x6f, 0x73, 0x74)
+			o = pack.AppendRaw(o, "\xa9\x63\x61\x73\x65\x5f\x6c\x6f\x73\x74")
 			o = pack.AppendBool(o, z.CaseLost)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "property_names"
-			o = append(o, 0xae, 0x70, 0x72, 0x6f, 0x70, 0x65, 0x72, 0x74, 0x79, 0x5f, 0x6e, 0x61, 0x6d, 0x65, 0x73)
+			o = pack.AppendRaw(o, "\xae\x70\x72\x6f\x70\x65\x72\x74\x79\x5f\x6e\x61\x6d\x65\x73")
 			o = pack.AppendArrayHeader(o, uint32(len(z.PropertyNames)))
 			for za0002 := range z.PropertyNames {
 				o = pack.AppendString(o, z.PropertyNames[za0002])
@@ -181,24 +181,24 @@ func (z *FromRESTResult) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x4
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		// string "message"
-		o = append(o, 0xa7, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65)
+		o = pack.AppendRaw(o, "\xa7\x6d\x65\x73\x73\x61\x67\x65")
 		o, err = z.Message.MarshalMsg(o)
 		if err != nil {
 			return
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "wants_reply"
-			o = append(o, 0xab, 0x77, 0x61, 0x6e, 0x74, 0x73, 0x5f, 0x72, 0x65, 0x70, 0x6c, 0x79)
+			o = pack.AppendRaw(o, "\xab\x77\x61\x6e\x74\x73\x5f\x72\x65\x70\x6c\x79")
 			o = pack.AppendBool(o, z.WantsReply)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "warnings"
-			o = append(o, 0xa8, 0x77, 0x61, 0x72, 0x6e, 0x69, 0x6e, 0x67, 0x73)
+			o = pack.AppendRaw(o, "\xa8\x77\x61\x72\x6e\x69\x6e\x67\x73")
 			o = pack.AppendArrayHeader(o, uint32(len(z.Warnings)))
 			for za0001 := range z.Warnings {
 				o, err = z.Warnings[za0001].MarshalMsg(o)
@@ -294,29 +294,29 @@ func (z *RESTError) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x10
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		// string "code"
-		o = append(o, 0xa4, 0x63, 0x6f, 0x64, 0x65)
+		o = pack.AppendRaw(o, "\xa4\x63\x6f\x64\x65")
 		o = pack.AppendString(o, z.Code)
 		// string "message"
-		o = append(o, 0xa7, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65)
+		o = pack.AppendRaw(o, "\xa7\x6d\x65\x73\x73\x61\x67\x65")
 		o = pack.AppendString(o, z.Message)
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "status"
-			o = append(o, 0xa6, 0x73, 0x74, 0x61, 0x74, 0x75, 0x73)
+			o = pack.AppendRaw(o, "\xa6\x73\x74\x61\x74\x75\x73")
 			o = pack.AppendInt(o, z.Status)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "reason"
-			o = append(o, 0xa6, 0x72, 0x65, 0x61, 0x73, 0x6f, 0x6e)
+			o = pack.AppendRaw(o, "\xa6\x72\x65\x61\x73\x6f\x6e")
 			o = pack.AppendString(o, z.Reason)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "detail"
-			o = append(o, 0xa6, 0x64, 0x65, 0x74, 0x61, 0x69, 0x6c)
+			o = pack.AppendRaw(o, "\xa6\x64\x65\x74\x61\x69\x6c")
 			o = pack.AppendString(o, z.Detail)
 		}
 	}
@@ -386,7 +386,7 @@ func (z *RESTLogin) MarshalMsg(b []byte) (o []byte, err error) {
 	o = b
 	// map header, size 1
 	// string "headers"
-	o = append(o, 0x81, 0xa7, 0x68, 0x65, 0x61, 0x64, 0x65, 0x72, 0x73)
+	o = pack.AppendRaw(o, "\x81\xa7\x68\x65\x61\x64\x65\x72\x73")
 	o = pack.AppendArrayHeader(o, uint32(len(z.Headers)))
 	for za0001 := range z.Headers {
 		o, err = z.Headers[za0001].MarshalMsg(o)
@@ -482,41 +482,41 @@ func (z *RESTLoginRequest) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x40
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		// string "source"
-		o = append(o, 0xa6, 0x73, 0x6f, 0x75, 0x72, 0x63, 0x65)
+		o = pack.AppendRaw(o, "\xa6\x73\x6f\x75\x72\x63\x65")
 		o = pack.AppendString(o, z.Source)
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "username"
-			o = append(o, 0xa8, 0x75, 0x73, 0x65, 0x72, 0x6e, 0x61, 0x6d, 0x65)
+			o = pack.AppendRaw(o, "\xa8\x75\x73\x65\x72\x6e\x61\x6d\x65")
 			o = pack.AppendString(o, z.Username)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "password"
-			o = append(o, 0xa8, 0x70, 0x61, 0x73, 0x73, 0x77, 0x6f, 0x72, 0x64)
+			o = pack.AppendRaw(o, "\xa8\x70\x61\x73\x73\x77\x6f\x72\x64")
 			o = pack.AppendString(o, z.Password)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "token"
-			o = append(o, 0xa5, 0x74, 0x6f, 0x6b, 0x65, 0x6e)
+			o = pack.AppendRaw(o, "\xa5\x74\x6f\x6b\x65\x6e")
 			o = pack.AppendString(o, z.Token)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "client_name"
-			o = append(o, 0xab, 0x63, 0x6c, 0x69, 0x65, 0x6e, 0x74, 0x5f, 0x6e, 0x61, 0x6d, 0x65)
+			o = pack.AppendRaw(o, "\xab\x63\x6c\x69\x65\x6e\x74\x5f\x6e\x61\x6d\x65")
 			o = pack.AppendString(o, z.ClientName)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "description"
-			o = append(o, 0xab, 0x64, 0x65, 0x73, 0x63, 0x72, 0x69, 0x70, 0x74, 0x69, 0x6f, 0x6e)
+			o = pack.AppendRaw(o, "\xab\x64\x65\x73\x63\x72\x69\x70\x74\x69\x6f\x6e")
 			o = pack.AppendString(o, z.Description)
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "connection"
-			o = append(o, 0xaa, 0x63, 0x6f, 0x6e, 0x6e, 0x65, 0x63, 0x74, 0x69, 0x6f, 0x6e)
+			o = pack.AppendRaw(o, "\xaa\x63\x6f\x6e\x6e\x65\x63\x74\x69\x6f\x6e")
 			o = pack.AppendInt(o, z.Connection)
 		}
 	}
@@ -603,15 +603,15 @@ func (z *RESTReply) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x4
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		// string "status"
-		o = append(o, 0xa6, 0x73, 0x74, 0x61, 0x74, 0x75, 0x73)
+		o = pack.AppendRaw(o, "\xa6\x73\x74\x61\x74\x75\x73")
 		o = pack.AppendInt(o, z.Status)
 		// string "headers"
-		o = append(o, 0xa7, 0x68, 0x65, 0x61, 0x64, 0x65, 0x72, 0x73)
+		o = pack.AppendRaw(o, "\xa7\x68\x65\x61\x64\x65\x72\x73")
 		o = pack.AppendArrayHeader(o, uint32(len(z.Headers)))
 		for za0001 := range z.Headers {
 			o, err = z.Headers[za0001].MarshalMsg(o)
@@ -621,7 +621,7 @@ func (z *RESTReply) MarshalMsg(b []byte) (o []byte, err error) {
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "warnings"
-			o = append(o, 0xa8, 0x77, 0x61, 0x72, 0x6e, 0x69, 0x6e, 0x67, 0x73)
+			o = pack.AppendRaw(o, "\xa8\x77\x61\x72\x6e\x69\x6e\x67\x73")
 			o = pack.AppendArrayHeader(o, uint32(len(z.Warnings)))
 			for za0002 := range z.Warnings {
 				o, err = z.Warnings[za0002].MarshalMsg(o)
@@ -729,22 +729,22 @@ func (z *RESTReplyRequest) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x2
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		if (zb0001Mask & 0x1) == 0 { // if not omitted
 			// string "message_id"
-			o = append(o, 0xaa, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65, 0x5f, 0x69, 0x64)
+			o = pack.AppendRaw(o, "\xaa\x6d\x65\x73\x73\x61\x67\x65\x5f\x69\x64")
 			o = pack.AppendString(o, z.MessageID)
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "correlation_id"
-			o = append(o, 0xae, 0x63, 0x6f, 0x72, 0x72, 0x65, 0x6c, 0x61, 0x74, 0x69, 0x6f, 0x6e, 0x5f, 0x69, 0x64)
+			o = pack.AppendRaw(o, "\xae\x63\x6f\x72\x72\x65\x6c\x61\x74\x69\x6f\x6e\x5f\x69\x64")
 			o = pack.AppendString(o, z.CorrelationID)
 		}
 		// string "reply"
-		o = append(o, 0xa5, 0x72, 0x65, 0x70, 0x6c, 0x79)
+		o = pack.AppendRaw(o, "\xa5\x72\x65\x70\x6c\x79")
 		o, err = z.Reply.MarshalMsg(o)
 		if err != nil {
 			return
@@ -817,16 +817,16 @@ func (z *RESTRequest) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x4
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		// string "path"
-		o = append(o, 0xa4, 0x70, 0x61, 0x74, 0x68)
+		o = pack.AppendRaw(o, "\xa4\x70\x61\x74\x68")
 		o = pack.AppendString(o, z.Path)
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "headers"
-			o = append(o, 0xa7, 0x68, 0x65, 0x61, 0x64, 0x65, 0x72, 0x73)
+			o = pack.AppendRaw(o, "\xa7\x68\x65\x61\x64\x65\x72\x73")
 			o = pack.AppendArrayHeader(o, uint32(len(z.Headers)))
 			for za0001 := range z.Headers {
 				o, err = z.Headers[za0001].MarshalMsg(o)
@@ -837,7 +837,7 @@ func (z *RESTRequest) MarshalMsg(b []byte) (o []byte, err error) {
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "message_id"
-			o = append(o, 0xaa, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65, 0x5f, 0x69, 0x64)
+			o = pack.AppendRaw(o, "\xaa\x6d\x65\x73\x73\x61\x67\x65\x5f\x69\x64")
 			o = pack.AppendString(o, z.MessageID)
 		}
 	}
@@ -940,42 +940,42 @@ func (z *RESTState) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x20
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		if (zb0001Mask & 0x1) == 0 { // if not omitted
 			// string "host"
-			o = append(o, 0xa4, 0x68, 0x6f, 0x73, 0x74)
+			o = pack.AppendRaw(o, "\xa4\x68\x6f\x73\x74")
 			o = pack.AppendInt(o, z.Host)
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "steady"
-			o = append(o, 0xa6, 0x73, 0x74, 0x65, 0x61, 0x64, 0x79)
+			o = pack.AppendRaw(o, "\xa6\x73\x74\x65\x61\x64\x79")
 			o = pack.AppendBool(o, z.Steady)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "answered"
-			o = append(o, 0xa8, 0x61, 0x6e, 0x73, 0x77, 0x65, 0x72, 0x65, 0x64)
+			o = pack.AppendRaw(o, "\xa8\x61\x6e\x73\x77\x65\x72\x65\x64")
 			o = pack.AppendBool(o, z.Answered)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "first"
-			o = append(o, 0xa5, 0x66, 0x69, 0x72, 0x73, 0x74)
+			o = pack.AppendRaw(o, "\xa5\x66\x69\x72\x73\x74")
 			o = pack.AppendInt(o, z.First)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "deferrals"
-			o = append(o, 0xa9, 0x64, 0x65, 0x66, 0x65, 0x72, 0x72, 0x61, 0x6c, 0x73)
+			o = pack.AppendRaw(o, "\xa9\x64\x65\x66\x65\x72\x72\x61\x6c\x73")
 			o = pack.AppendInt(o, z.Deferrals)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "silences"
-			o = append(o, 0xa8, 0x73, 0x69, 0x6c, 0x65, 0x6e, 0x63, 0x65, 0x73)
+			o = pack.AppendRaw(o, "\xa8\x73\x69\x6c\x65\x6e\x63\x65\x73")
 			o = pack.AppendInt(o, z.Silences)
 		}
 		// string "retry"
-		o = append(o, 0xa5, 0x72, 0x65, 0x74, 0x72, 0x79)
+		o = pack.AppendRaw(o, "\xa5\x72\x65\x74\x72\x79")
 		o, err = z.Retry.MarshalMsg(o)
 		if err != nil {
 			return
@@ -1080,60 +1080,60 @@ func (z *RESTStep) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x400
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		// string "policy"
-		o = append(o, 0xa6, 0x70, 0x6f, 0x6c, 0x69, 0x63, 0x79)
+		o = pack.AppendRaw(o, "\xa6\x70\x6f\x6c\x69\x63\x79")
 		o, err = z.Policy.MarshalMsg(o)
 		if err != nil {
 			return
 		}
 		// string "state"
-		o = append(o, 0xa5, 0x73, 0x74, 0x61, 0x74, 0x65)
+		o = pack.AppendRaw(o, "\xa5\x73\x74\x61\x74\x65")
 		o, err = z.State.MarshalMsg(o)
 		if err != nil {
 			return
 		}
 		// string "mode"
-		o = append(o, 0xa4, 0x6d, 0x6f, 0x64, 0x65)
+		o = pack.AppendRaw(o, "\xa4\x6d\x6f\x64\x65")
 		o = pack.AppendString(o, z.Mode)
 		// string "now_ms"
-		o = append(o, 0xa6, 0x6e, 0x6f, 0x77, 0x5f, 0x6d, 0x73)
+		o = pack.AppendRaw(o, "\xa6\x6e\x6f\x77\x5f\x6d\x73")
 		o = pack.AppendInt64(o, z.NowMs)
 		// string "event"
-		o = append(o, 0xa5, 0x65, 0x76, 0x65, 0x6e, 0x74)
+		o = pack.AppendRaw(o, "\xa5\x65\x76\x65\x6e\x74")
 		o = pack.AppendString(o, z.Event)
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "cause"
-			o = append(o, 0xa5, 0x63, 0x61, 0x75, 0x73, 0x65)
+			o = pack.AppendRaw(o, "\xa5\x63\x61\x75\x73\x65")
 			o = pack.AppendString(o, z.Cause)
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "awaits_reply"
-			o = append(o, 0xac, 0x61, 0x77, 0x61, 0x69, 0x74, 0x73, 0x5f, 0x72, 0x65, 0x70, 0x6c, 0x79)
+			o = pack.AppendRaw(o, "\xac\x61\x77\x61\x69\x74\x73\x5f\x72\x65\x70\x6c\x79")
 			o = pack.AppendBool(o, z.AwaitsReply)
 		}
 		if (zb0001Mask & 0x80) == 0 { // if not omitted
 			// string "status"
-			o = append(o, 0xa6, 0x73, 0x74, 0x61, 0x74, 0x75, 0x73)
+			o = pack.AppendRaw(o, "\xa6\x73\x74\x61\x74\x75\x73")
 			o = pack.AppendInt(o, z.Status)
 		}
 		if (zb0001Mask & 0x100) == 0 { // if not omitted
 			// string "error_body"
-			o = append(o, 0xaa, 0x65, 0x72, 0x72, 0x6f, 0x72, 0x5f, 0x62, 0x6f, 0x64, 0x79)
+			o = pack.AppendRaw(o, "\xaa\x65\x72\x72\x6f\x72\x5f\x62\x6f\x64\x79")
 			o = pack.AppendBytes(o, z.ErrorBody)
 		}
 		// string "response"
-		o = append(o, 0xa8, 0x72, 0x65, 0x73, 0x70, 0x6f, 0x6e, 0x73, 0x65)
+		o = pack.AppendRaw(o, "\xa8\x72\x65\x73\x70\x6f\x6e\x73\x65")
 		o, err = z.Response.MarshalMsg(o)
 		if err != nil {
 			return
 		}
 		if (zb0001Mask & 0x400) == 0 { // if not omitted
 			// string "login"
-			o = append(o, 0xa5, 0x6c, 0x6f, 0x67, 0x69, 0x6e)
+			o = pack.AppendRaw(o, "\xa5\x6c\x6f\x67\x69\x6e")
 			o = pack.AppendArrayHeader(o, uint32(len(z.Login)))
 			for za0001 := range z.Login {
 				o, err = z.Login[za0001].MarshalMsg(o)
@@ -1277,31 +1277,31 @@ func (z *RESTVerdict) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x100
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		// string "state"
-		o = append(o, 0xa5, 0x73, 0x74, 0x61, 0x74, 0x65)
+		o = pack.AppendRaw(o, "\xa5\x73\x74\x61\x74\x65")
 		o, err = z.State.MarshalMsg(o)
 		if err != nil {
 			return
 		}
 		// string "resume"
-		o = append(o, 0xa6, 0x72, 0x65, 0x73, 0x75, 0x6d, 0x65)
+		o = pack.AppendRaw(o, "\xa6\x72\x65\x73\x75\x6d\x65")
 		o, err = z.Resume.MarshalMsg(o)
 		if err != nil {
 			return
 		}
 		// string "action"
-		o = append(o, 0xa6, 0x61, 0x63, 0x74, 0x69, 0x6f, 0x6e)
+		o = pack.AppendRaw(o, "\xa6\x61\x63\x74\x69\x6f\x6e")
 		o = pack.AppendString(o, z.Action)
 		// string "outcome"
-		o = append(o, 0xa7, 0x6f, 0x75, 0x74, 0x63, 0x6f, 0x6d, 0x65)
+		o = pack.AppendRaw(o, "\xa7\x6f\x75\x74\x63\x6f\x6d\x65")
 		o = pack.AppendString(o, z.Outcome)
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "error"
-			o = append(o, 0xa5, 0x65, 0x72, 0x72, 0x6f, 0x72)
+			o = pack.AppendRaw(o, "\xa5\x65\x72\x72\x6f\x72")
 			if z.Error == nil {
 				o = pack.AppendNil(o)
 			} else {
@@ -1313,17 +1313,17 @@ func (z *RESTVerdict) MarshalMsg(b []byte) (o []byte, err error) {
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "wait_ms"
-			o = append(o, 0xa7, 0x77, 0x61, 0x69, 0x74, 0x5f, 0x6d, 0x73)
+			o = pack.AppendRaw(o, "\xa7\x77\x61\x69\x74\x5f\x6d\x73")
 			o = pack.AppendInt64(o, z.WaitMs)
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "fresh_token"
-			o = append(o, 0xab, 0x66, 0x72, 0x65, 0x73, 0x68, 0x5f, 0x74, 0x6f, 0x6b, 0x65, 0x6e)
+			o = pack.AppendRaw(o, "\xab\x66\x72\x65\x73\x68\x5f\x74\x6f\x6b\x65\x6e")
 			o = pack.AppendBool(o, z.FreshToken)
 		}
 		if (zb0001Mask & 0x80) == 0 { // if not omitted
 			// string "reply"
-			o = append(o, 0xa5, 0x72, 0x65, 0x70, 0x6c, 0x79)
+			o = pack.AppendRaw(o, "\xa5\x72\x65\x70\x6c\x79")
 			if z.Reply == nil {
 				o = pack.AppendNil(o)
 			} else {
@@ -1335,7 +1335,7 @@ func (z *RESTVerdict) MarshalMsg(b []byte) (o []byte, err error) {
 		}
 		if (zb0001Mask & 0x100) == 0 { // if not omitted
 			// string "warnings"
-			o = append(o, 0xa8, 0x77, 0x61, 0x72, 0x6e, 0x69, 0x6e, 0x67, 0x73)
+			o = pack.AppendRaw(o, "\xa8\x77\x61\x72\x6e\x69\x6e\x67\x73")
 			o = pack.AppendArrayHeader(o, uint32(len(z.Warnings)))
 			for za0001 := range z.Warnings {
 				o, err = z.Warnings[za0001].MarshalMsg(o)
@@ -1507,13 +1507,13 @@ func (z *ToRESTRequest) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x40
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		if (zb0001Mask & 0x1) == 0 { // if not omitted
 			// string "mapping"
-			o = append(o, 0xa7, 0x6d, 0x61, 0x70, 0x70, 0x69, 0x6e, 0x67)
+			o = pack.AppendRaw(o, "\xa7\x6d\x61\x70\x70\x69\x6e\x67")
 			if z.Mapping == nil {
 				o = pack.AppendNil(o)
 			} else {
@@ -1524,35 +1524,35 @@ func (z *ToRESTRequest) MarshalMsg(b []byte) (o []byte, err error) {
 			}
 		}
 		// string "mode"
-		o = append(o, 0xa4, 0x6d, 0x6f, 0x64, 0x65)
+		o = pack.AppendRaw(o, "\xa4\x6d\x6f\x64\x65")
 		o = pack.AppendString(o, z.Mode)
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "destination"
-			o = append(o, 0xab, 0x64, 0x65, 0x73, 0x74, 0x69, 0x6e, 0x61, 0x74, 0x69, 0x6f, 0x6e)
+			o = pack.AppendRaw(o, "\xab\x64\x65\x73\x74\x69\x6e\x61\x74\x69\x6f\x6e")
 			o = pack.AppendString(o, z.Destination)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "now_ms"
-			o = append(o, 0xa6, 0x6e, 0x6f, 0x77, 0x5f, 0x6d, 0x73)
+			o = pack.AppendRaw(o, "\xa6\x6e\x6f\x77\x5f\x6d\x73")
 			o = pack.AppendInt64(o, z.NowMs)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "id_prefix"
-			o = append(o, 0xa9, 0x69, 0x64, 0x5f, 0x70, 0x72, 0x65, 0x66, 0x69, 0x78)
+			o = pack.AppendRaw(o, "\xa9\x69\x64\x5f\x70\x72\x65\x66\x69\x78")
 			o = pack.AppendString(o, z.IDPrefix)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "first_id"
-			o = append(o, 0xa8, 0x66, 0x69, 0x72, 0x73, 0x74, 0x5f, 0x69, 0x64)
+			o = pack.AppendRaw(o, "\xa8\x66\x69\x72\x73\x74\x5f\x69\x64")
 			o = pack.AppendInt64(o, z.FirstID)
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "reply_wait_ms"
-			o = append(o, 0xad, 0x72, 0x65, 0x70, 0x6c, 0x79, 0x5f, 0x77, 0x61, 0x69, 0x74, 0x5f, 0x6d, 0x73)
+			o = pack.AppendRaw(o, "\xad\x72\x65\x70\x6c\x79\x5f\x77\x61\x69\x74\x5f\x6d\x73")
 			o = pack.AppendInt64(o, z.ReplyWaitMs)
 		}
 		// string "messages"
-		o = append(o, 0xa8, 0x6d, 0x65, 0x73, 0x73, 0x61, 0x67, 0x65, 0x73)
+		o = pack.AppendRaw(o, "\xa8\x6d\x65\x73\x73\x61\x67\x65\x73")
 		o = pack.AppendArrayHeader(o, uint32(len(z.Messages)))
 		for za0001 := range z.Messages {
 			o, err = z.Messages[za0001].MarshalMsg(o)
@@ -1685,15 +1685,15 @@ func (z *ToRESTResult) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x20
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		// string "method"
-		o = append(o, 0xa6, 0x6d, 0x65, 0x74, 0x68, 0x6f, 0x64)
+		o = pack.AppendRaw(o, "\xa6\x6d\x65\x74\x68\x6f\x64")
 		o = pack.AppendString(o, z.Method)
 		// string "headers"
-		o = append(o, 0xa7, 0x68, 0x65, 0x61, 0x64, 0x65, 0x72, 0x73)
+		o = pack.AppendRaw(o, "\xa7\x68\x65\x61\x64\x65\x72\x73")
 		o = pack.AppendArrayHeader(o, uint32(len(z.Headers)))
 		for za0001 := range z.Headers {
 			o, err = z.Headers[za0001].MarshalMsg(o)
@@ -1702,7 +1702,7 @@ func (z *ToRESTResult) MarshalMsg(b []byte) (o []byte, err error) {
 			}
 		}
 		// string "requests"
-		o = append(o, 0xa8, 0x72, 0x65, 0x71, 0x75, 0x65, 0x73, 0x74, 0x73)
+		o = pack.AppendRaw(o, "\xa8\x72\x65\x71\x75\x65\x73\x74\x73")
 		o = pack.AppendArrayHeader(o, uint32(len(z.Requests)))
 		for za0002 := range z.Requests {
 			o, err = z.Requests[za0002].MarshalMsg(o)
@@ -1711,11 +1711,11 @@ func (z *ToRESTResult) MarshalMsg(b []byte) (o []byte, err error) {
 			}
 		}
 		// string "outcome"
-		o = append(o, 0xa7, 0x6f, 0x75, 0x74, 0x63, 0x6f, 0x6d, 0x65)
+		o = pack.AppendRaw(o, "\xa7\x6f\x75\x74\x63\x6f\x6d\x65")
 		o = pack.AppendString(o, z.Outcome)
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "failures"
-			o = append(o, 0xa8, 0x66, 0x61, 0x69, 0x6c, 0x75, 0x72, 0x65, 0x73)
+			o = pack.AppendRaw(o, "\xa8\x66\x61\x69\x6c\x75\x72\x65\x73")
 			o = pack.AppendArrayHeader(o, uint32(len(z.Failures)))
 			for za0003 := range z.Failures {
 				o, err = z.Failures[za0003].MarshalMsg(o)
@@ -1726,7 +1726,7 @@ func (z *ToRESTResult) MarshalMsg(b []byte) (o []byte, err error) {
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "warnings"
-			o = append(o, 0xa8, 0x77, 0x61, 0x72, 0x6e, 0x69, 0x6e, 0x67, 0x73)
+			o = pack.AppendRaw(o, "\xa8\x77\x61\x72\x6e\x69\x6e\x67\x73")
 			o = pack.AppendArrayHeader(o, uint32(len(z.Warnings)))
 			for za0004 := range z.Warnings {
 				o, err = z.Warnings[za0004].MarshalMsg(o)

@@ -22,27 +22,27 @@ func (z *RetryPolicy) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x8
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		// string "hosts"
-		o = append(o, 0xa5, 0x68, 0x6f, 0x73, 0x74, 0x73)
+		o = pack.AppendRaw(o, "\xa5\x68\x6f\x73\x74\x73")
 		o = pack.AppendInt(o, z.Hosts)
 		// string "channel"
-		o = append(o, 0xa7, 0x63, 0x68, 0x61, 0x6e, 0x6e, 0x65, 0x6c)
+		o = pack.AppendRaw(o, "\xa7\x63\x68\x61\x6e\x6e\x65\x6c")
 		o, err = z.Channel.MarshalMsg(o)
 		if err != nil {
 			return
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "refreshable"
-			o = append(o, 0xab, 0x72, 0x65, 0x66, 0x72, 0x65, 0x73, 0x68, 0x61, 0x62, 0x6c, 0x65)
+			o = pack.AppendRaw(o, "\xab\x72\x65\x66\x72\x65\x73\x68\x61\x62\x6c\x65")
 			o = pack.AppendBool(o, z.Refreshable)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "listener"
-			o = append(o, 0xa8, 0x6c, 0x69, 0x73, 0x74, 0x65, 0x6e, 0x65, 0x72)
+			o = pack.AppendRaw(o, "\xa8\x6c\x69\x73\x74\x65\x6e\x65\x72")
 			o = pack.AppendBool(o, z.Listener)
 		}
 	}
@@ -122,29 +122,29 @@ func (z *RetryResult) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x8
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		// string "state"
-		o = append(o, 0xa5, 0x73, 0x74, 0x61, 0x74, 0x65)
+		o = pack.AppendRaw(o, "\xa5\x73\x74\x61\x74\x65")
 		o, err = z.State.MarshalMsg(o)
 		if err != nil {
 			return
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "action"
-			o = append(o, 0xa6, 0x61, 0x63, 0x74, 0x69, 0x6f, 0x6e)
+			o = pack.AppendRaw(o, "\xa6\x61\x63\x74\x69\x6f\x6e")
 			o = pack.AppendString(o, z.Action)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "wait_ms"
-			o = append(o, 0xa7, 0x77, 0x61, 0x69, 0x74, 0x5f, 0x6d, 0x73)
+			o = pack.AppendRaw(o, "\xa7\x77\x61\x69\x74\x5f\x6d\x73")
 			o = pack.AppendInt64(o, z.WaitMs)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "fresh_token"
-			o = append(o, 0xab, 0x66, 0x72, 0x65, 0x73, 0x68, 0x5f, 0x74, 0x6f, 0x6b, 0x65, 0x6e)
+			o = pack.AppendRaw(o, "\xab\x66\x72\x65\x73\x68\x5f\x74\x6f\x6b\x65\x6e")
 			o = pack.AppendBool(o, z.FreshToken)
 		}
 	}
@@ -244,48 +244,48 @@ func (z *RetryState) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x80
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		if (zb0001Mask & 0x1) == 0 { // if not omitted
 			// string "reconnecting"
-			o = append(o, 0xac, 0x72, 0x65, 0x63, 0x6f, 0x6e, 0x6e, 0x65, 0x63, 0x74, 0x69, 0x6e, 0x67)
+			o = pack.AppendRaw(o, "\xac\x72\x65\x63\x6f\x6e\x6e\x65\x63\x74\x69\x6e\x67")
 			o = pack.AppendBool(o, z.Reconnecting)
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "pass"
-			o = append(o, 0xa4, 0x70, 0x61, 0x73, 0x73)
+			o = pack.AppendRaw(o, "\xa4\x70\x61\x73\x73")
 			o = pack.AppendInt64(o, z.Pass)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "host"
-			o = append(o, 0xa4, 0x68, 0x6f, 0x73, 0x74)
+			o = pack.AppendRaw(o, "\xa4\x68\x6f\x73\x74")
 			o = pack.AppendInt(o, z.Host)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "try"
-			o = append(o, 0xa3, 0x74, 0x72, 0x79)
+			o = pack.AppendRaw(o, "\xa3\x74\x72\x79")
 			o = pack.AppendInt64(o, z.Try)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "since_ms"
-			o = append(o, 0xa8, 0x73, 0x69, 0x6e, 0x63, 0x65, 0x5f, 0x6d, 0x73)
+			o = pack.AppendRaw(o, "\xa8\x73\x69\x6e\x63\x65\x5f\x6d\x73")
 			o = pack.AppendInt64(o, z.SinceMs)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "refusals"
-			o = append(o, 0xa8, 0x72, 0x65, 0x66, 0x75, 0x73, 0x61, 0x6c, 0x73)
+			o = pack.AppendRaw(o, "\xa8\x72\x65\x66\x75\x73\x61\x6c\x73")
 			o = pack.AppendInt64(o, z.Refusals)
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "setbacks"
-			o = append(o, 0xa8, 0x73, 0x65, 0x74, 0x62, 0x61, 0x63, 0x6b, 0x73)
+			o = pack.AppendRaw(o, "\xa8\x73\x65\x74\x62\x61\x63\x6b\x73")
 			o = pack.AppendInt64(o, z.Setbacks)
 		}
 		if (zb0001Mask & 0x80) == 0 { // if not omitted
 			// string "stalls"
-			o = append(o, 0xa6, 0x73, 0x74, 0x61, 0x6c, 0x6c, 0x73)
+			o = pack.AppendRaw(o, "\xa6\x73\x74\x61\x6c\x6c\x73")
 			o = pack.AppendInt64(o, z.Stalls)
 		}
 	}
@@ -377,32 +377,32 @@ func (z *RetryStep) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x8
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		// string "policy"
-		o = append(o, 0xa6, 0x70, 0x6f, 0x6c, 0x69, 0x63, 0x79)
+		o = pack.AppendRaw(o, "\xa6\x70\x6f\x6c\x69\x63\x79")
 		o, err = z.Policy.MarshalMsg(o)
 		if err != nil {
 			return
 		}
 		// string "state"
-		o = append(o, 0xa5, 0x73, 0x74, 0x61, 0x74, 0x65)
+		o = pack.AppendRaw(o, "\xa5\x73\x74\x61\x74\x65")
 		o, err = z.State.MarshalMsg(o)
 		if err != nil {
 			return
 		}
 		// string "event"
-		o = append(o, 0xa5, 0x65, 0x76, 0x65, 0x6e, 0x74)
+		o = pack.AppendRaw(o, "\xa5\x65\x76\x65\x6e\x74")
 		o = pack.AppendString(o, z.Event)
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "progress"
-			o = append(o, 0xa8, 0x70, 0x72, 0x6f, 0x67, 0x72, 0x65, 0x73, 0x73)
+			o = pack.AppendRaw(o, "\xa8\x70\x72\x6f\x67\x72\x65\x73\x73")
 			o = pack.AppendBool(o, z.Progress)
 		}
 		// string "now_ms"
-		o = append(o, 0xa6, 0x6e, 0x6f, 0x77, 0x5f, 0x6d, 0x73)
+		o = pack.AppendRaw(o, "\xa6\x6e\x6f\x77\x5f\x6d\x73")
 		o = pack.AppendInt64(o, z.NowMs)
 	}
 	return

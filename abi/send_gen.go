@@ -26,23 +26,23 @@ func (z Fate) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x4
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		if (zb0001Mask & 0x1) == 0 { // if not omitted
 			// string "outcome"
-			o = append(o, 0xa7, 0x6f, 0x75, 0x74, 0x63, 0x6f, 0x6d, 0x65)
+			o = pack.AppendRaw(o, "\xa7\x6f\x75\x74\x63\x6f\x6d\x65")
 			o = pack.AppendString(o, z.Outcome)
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "in_doubt"
-			o = append(o, 0xa8, 0x69, 0x6e, 0x5f, 0x64, 0x6f, 0x75, 0x62, 0x74)
+			o = pack.AppendRaw(o, "\xa8\x69\x6e\x5f\x64\x6f\x75\x62\x74")
 			o = pack.AppendBool(o, z.InDoubt)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "suspect"
-			o = append(o, 0xa7, 0x73, 0x75, 0x73, 0x70, 0x65, 0x63, 0x74)
+			o = pack.AppendRaw(o, "\xa7\x73\x75\x73\x70\x65\x63\x74")
 			o = pack.AppendBool(o, z.Suspect)
 		}
 	}
@@ -129,41 +129,41 @@ func (z *FateRequest) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x40
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		// string "event"
-		o = append(o, 0xa5, 0x65, 0x76, 0x65, 0x6e, 0x74)
+		o = pack.AppendRaw(o, "\xa5\x65\x76\x65\x6e\x74")
 		o = pack.AppendString(o, z.Event)
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "condition"
-			o = append(o, 0xa9, 0x63, 0x6f, 0x6e, 0x64, 0x69, 0x74, 0x69, 0x6f, 0x6e)
+			o = pack.AppendRaw(o, "\xa9\x63\x6f\x6e\x64\x69\x74\x69\x6f\x6e")
 			o = pack.AppendString(o, z.Condition)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "resend"
-			o = append(o, 0xa6, 0x72, 0x65, 0x73, 0x65, 0x6e, 0x64)
+			o = pack.AppendRaw(o, "\xa6\x72\x65\x73\x65\x6e\x64")
 			o = pack.AppendBool(o, z.Resend)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "sent"
-			o = append(o, 0xa4, 0x73, 0x65, 0x6e, 0x74)
+			o = pack.AppendRaw(o, "\xa4\x73\x65\x6e\x74")
 			o = pack.AppendBool(o, z.Sent)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "alone"
-			o = append(o, 0xa5, 0x61, 0x6c, 0x6f, 0x6e, 0x65)
+			o = pack.AppendRaw(o, "\xa5\x61\x6c\x6f\x6e\x65")
 			o = pack.AppendBool(o, z.Alone)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "in_doubt"
-			o = append(o, 0xa8, 0x69, 0x6e, 0x5f, 0x64, 0x6f, 0x75, 0x62, 0x74)
+			o = pack.AppendRaw(o, "\xa8\x69\x6e\x5f\x64\x6f\x75\x62\x74")
 			o = pack.AppendBool(o, z.InDoubt)
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "suspect"
-			o = append(o, 0xa7, 0x73, 0x75, 0x73, 0x70, 0x65, 0x63, 0x74)
+			o = pack.AppendRaw(o, "\xa7\x73\x75\x73\x70\x65\x63\x74")
 			o = pack.AppendBool(o, z.Suspect)
 		}
 	}
@@ -262,31 +262,31 @@ func (z *PlanSendRequest) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x10
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		// string "mode"
-		o = append(o, 0xa4, 0x6d, 0x6f, 0x64, 0x65)
+		o = pack.AppendRaw(o, "\xa4\x6d\x6f\x64\x65")
 		o = pack.AppendString(o, z.Mode)
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "documents"
-			o = append(o, 0xa9, 0x64, 0x6f, 0x63, 0x75, 0x6d, 0x65, 0x6e, 0x74, 0x73)
+			o = pack.AppendRaw(o, "\xa9\x64\x6f\x63\x75\x6d\x65\x6e\x74\x73")
 			o = pack.AppendInt(o, z.Documents)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "request"
-			o = append(o, 0xa7, 0x72, 0x65, 0x71, 0x75, 0x65, 0x73, 0x74)
+			o = pack.AppendRaw(o, "\xa7\x72\x65\x71\x75\x65\x73\x74")
 			o = pack.AppendBool(o, z.Request)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "share_publisher_session"
-			o = append(o, 0xb7, 0x73, 0x68, 0x61, 0x72, 0x65, 0x5f, 0x70, 0x75, 0x62, 0x6c, 0x69, 0x73, 0x68, 0x65, 0x72, 0x5f, 0x73, 0x65, 0x73, 0x73, 0x69, 0x6f, 0x6e)
+			o = pack.AppendRaw(o, "\xb7\x73\x68\x61\x72\x65\x5f\x70\x75\x62\x6c\x69\x73\x68\x65\x72\x5f\x73\x65\x73\x73\x69\x6f\x6e")
 			o = pack.AppendBool(o, z.SharePublisherSession)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "allow_non_atomic_transacted"
-			o = append(o, 0xbb, 0x61, 0x6c, 0x6c, 0x6f, 0x77, 0x5f, 0x6e, 0x6f, 0x6e, 0x5f, 0x61, 0x74, 0x6f, 0x6d, 0x69, 0x63, 0x5f, 0x74, 0x72, 0x61, 0x6e, 0x73, 0x61, 0x63, 0x74, 0x65, 0x64)
+			o = pack.AppendRaw(o, "\xbb\x61\x6c\x6c\x6f\x77\x5f\x6e\x6f\x6e\x5f\x61\x74\x6f\x6d\x69\x63\x5f\x74\x72\x61\x6e\x73\x61\x63\x74\x65\x64")
 			o = pack.AppendBool(o, z.AllowNonAtomicTransacted)
 		}
 	}
@@ -356,16 +356,16 @@ func (z *SendPlan) MarshalMsg(b []byte) (o []byte, err error) {
 	o = b
 	// map header, size 4
 	// string "shared"
-	o = append(o, 0x84, 0xa6, 0x73, 0x68, 0x61, 0x72, 0x65, 0x64)
+	o = pack.AppendRaw(o, "\x84\xa6\x73\x68\x61\x72\x65\x64")
 	o = pack.AppendBool(o, z.Shared)
 	// string "confirmed"
-	o = append(o, 0xa9, 0x63, 0x6f, 0x6e, 0x66, 0x69, 0x72, 0x6d, 0x65, 0x64)
+	o = pack.AppendRaw(o, "\xa9\x63\x6f\x6e\x66\x69\x72\x6d\x65\x64")
 	o = pack.AppendBool(o, z.Confirmed)
 	// string "resend"
-	o = append(o, 0xa6, 0x72, 0x65, 0x73, 0x65, 0x6e, 0x64)
+	o = pack.AppendRaw(o, "\xa6\x72\x65\x73\x65\x6e\x64")
 	o = pack.AppendBool(o, z.Resend)
 	// string "strict"
-	o = append(o, 0xa6, 0x73, 0x74, 0x72, 0x69, 0x63, 0x74)
+	o = pack.AppendRaw(o, "\xa6\x73\x74\x72\x69\x63\x74")
 	o = pack.AppendBool(o, z.Strict)
 	return
 }

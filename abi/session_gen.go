@@ -11,13 +11,13 @@ func (z *SessionResult) MarshalMsg(b []byte) (o []byte, err error) {
 	o = b
 	// map header, size 2
 	// string "state"
-	o = append(o, 0x82, 0xa5, 0x73, 0x74, 0x61, 0x74, 0x65)
+	o = pack.AppendRaw(o, "\x82\xa5\x73\x74\x61\x74\x65")
 	o, err = z.State.MarshalMsg(o)
 	if err != nil {
 		return
 	}
 	// string "commands"
-	o = append(o, 0xa8, 0x63, 0x6f, 0x6d, 0x6d, 0x61, 0x6e, 0x64, 0x73)
+	o = pack.AppendRaw(o, "\xa8\x63\x6f\x6d\x6d\x61\x6e\x64\x73")
 	o = pack.AppendArrayHeader(o, uint32(len(z.Commands)))
 	for za0001 := range z.Commands {
 		o = pack.AppendString(o, z.Commands[za0001])
@@ -111,33 +111,33 @@ func (z *SessionState) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x10
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		if (zb0001Mask & 0x1) == 0 { // if not omitted
 			// string "generation"
-			o = append(o, 0xaa, 0x67, 0x65, 0x6e, 0x65, 0x72, 0x61, 0x74, 0x69, 0x6f, 0x6e)
+			o = pack.AppendRaw(o, "\xaa\x67\x65\x6e\x65\x72\x61\x74\x69\x6f\x6e")
 			o = pack.AppendInt64(o, z.Generation)
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "open"
-			o = append(o, 0xa4, 0x6f, 0x70, 0x65, 0x6e)
+			o = pack.AppendRaw(o, "\xa4\x6f\x70\x65\x6e")
 			o = pack.AppendBool(o, z.Open)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "claims"
-			o = append(o, 0xa6, 0x63, 0x6c, 0x61, 0x69, 0x6d, 0x73)
+			o = pack.AppendRaw(o, "\xa6\x63\x6c\x61\x69\x6d\x73")
 			o = pack.AppendInt64(o, z.Claims)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "ttl_ms"
-			o = append(o, 0xa6, 0x74, 0x74, 0x6c, 0x5f, 0x6d, 0x73)
+			o = pack.AppendRaw(o, "\xa6\x74\x74\x6c\x5f\x6d\x73")
 			o = pack.AppendInt64(o, z.TTLMs)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "close_at_ms"
-			o = append(o, 0xab, 0x63, 0x6c, 0x6f, 0x73, 0x65, 0x5f, 0x61, 0x74, 0x5f, 0x6d, 0x73)
+			o = pack.AppendRaw(o, "\xab\x63\x6c\x6f\x73\x65\x5f\x61\x74\x5f\x6d\x73")
 			o = pack.AppendInt64(o, z.CloseAtMs)
 		}
 	}
@@ -218,31 +218,31 @@ func (z *SessionStep) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x8
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		// string "state"
-		o = append(o, 0xa5, 0x73, 0x74, 0x61, 0x74, 0x65)
+		o = pack.AppendRaw(o, "\xa5\x73\x74\x61\x74\x65")
 		o, err = z.State.MarshalMsg(o)
 		if err != nil {
 			return
 		}
 		// string "event"
-		o = append(o, 0xa5, 0x65, 0x76, 0x65, 0x6e, 0x74)
+		o = pack.AppendRaw(o, "\xa5\x65\x76\x65\x6e\x74")
 		o = pack.AppendString(o, z.Event)
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "generation"
-			o = append(o, 0xaa, 0x67, 0x65, 0x6e, 0x65, 0x72, 0x61, 0x74, 0x69, 0x6f, 0x6e)
+			o = pack.AppendRaw(o, "\xaa\x67\x65\x6e\x65\x72\x61\x74\x69\x6f\x6e")
 			o = pack.AppendInt64(o, z.Generation)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "ttl_secs"
-			o = append(o, 0xa8, 0x74, 0x74, 0x6c, 0x5f, 0x73, 0x65, 0x63, 0x73)
+			o = pack.AppendRaw(o, "\xa8\x74\x74\x6c\x5f\x73\x65\x63\x73")
 			o = pack.AppendInt64(o, z.TTLSecs)
 		}
 		// string "now_ms"
-		o = append(o, 0xa6, 0x6e, 0x6f, 0x77, 0x5f, 0x6d, 0x73)
+		o = pack.AppendRaw(o, "\xa6\x6e\x6f\x77\x5f\x6d\x73")
 		o = pack.AppendInt64(o, z.NowMs)
 	}
 	return

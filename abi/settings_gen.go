@@ -22,21 +22,21 @@ func (z *Auth) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x4
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		// string "source"
-		o = append(o, 0xa6, 0x73, 0x6f, 0x75, 0x72, 0x63, 0x65)
+		o = pack.AppendRaw(o, "\xa6\x73\x6f\x75\x72\x63\x65")
 		o = pack.AppendString(o, z.Source)
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "reason"
-			o = append(o, 0xa6, 0x72, 0x65, 0x61, 0x73, 0x6f, 0x6e)
+			o = pack.AppendRaw(o, "\xa6\x72\x65\x61\x73\x6f\x6e")
 			o = pack.AppendString(o, z.Reason)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "oauth"
-			o = append(o, 0xa5, 0x6f, 0x61, 0x75, 0x74, 0x68)
+			o = pack.AppendRaw(o, "\xa5\x6f\x61\x75\x74\x68")
 			if z.OAuth == nil {
 				o = pack.AppendNil(o)
 			} else {
@@ -119,43 +119,43 @@ func (z *Channel) MarshalMsg(b []byte) (o []byte, err error) {
 	o = b
 	// map header, size 13
 	// string "connect_retries"
-	o = append(o, 0x8d, 0xaf, 0x63, 0x6f, 0x6e, 0x6e, 0x65, 0x63, 0x74, 0x5f, 0x72, 0x65, 0x74, 0x72, 0x69, 0x65, 0x73)
+	o = pack.AppendRaw(o, "\x8d\xaf\x63\x6f\x6e\x6e\x65\x63\x74\x5f\x72\x65\x74\x72\x69\x65\x73")
 	o = pack.AppendInt64(o, z.ConnectRetries)
 	// string "reconnect_retries"
-	o = append(o, 0xb1, 0x72, 0x65, 0x63, 0x6f, 0x6e, 0x6e, 0x65, 0x63, 0x74, 0x5f, 0x72, 0x65, 0x74, 0x72, 0x69, 0x65, 0x73)
+	o = pack.AppendRaw(o, "\xb1\x72\x65\x63\x6f\x6e\x6e\x65\x63\x74\x5f\x72\x65\x74\x72\x69\x65\x73")
 	o = pack.AppendInt64(o, z.ReconnectRetries)
 	// string "connect_retries_per_host"
-	o = append(o, 0xb8, 0x63, 0x6f, 0x6e, 0x6e, 0x65, 0x63, 0x74, 0x5f, 0x72, 0x65, 0x74, 0x72, 0x69, 0x65, 0x73, 0x5f, 0x70, 0x65, 0x72, 0x5f, 0x68, 0x6f, 0x73, 0x74)
+	o = pack.AppendRaw(o, "\xb8\x63\x6f\x6e\x6e\x65\x63\x74\x5f\x72\x65\x74\x72\x69\x65\x73\x5f\x70\x65\x72\x5f\x68\x6f\x73\x74")
 	o = pack.AppendInt64(o, z.ConnectRetriesPerHost)
 	// string "retry_wait_ms"
-	o = append(o, 0xad, 0x72, 0x65, 0x74, 0x72, 0x79, 0x5f, 0x77, 0x61, 0x69, 0x74, 0x5f, 0x6d, 0x73)
+	o = pack.AppendRaw(o, "\xad\x72\x65\x74\x72\x79\x5f\x77\x61\x69\x74\x5f\x6d\x73")
 	o = pack.AppendInt64(o, z.RetryWaitMs)
 	// string "reconnect_budget_ms"
-	o = append(o, 0xb3, 0x72, 0x65, 0x63, 0x6f, 0x6e, 0x6e, 0x65, 0x63, 0x74, 0x5f, 0x62, 0x75, 0x64, 0x67, 0x65, 0x74, 0x5f, 0x6d, 0x73)
+	o = pack.AppendRaw(o, "\xb3\x72\x65\x63\x6f\x6e\x6e\x65\x63\x74\x5f\x62\x75\x64\x67\x65\x74\x5f\x6d\x73")
 	o = pack.AppendInt64(o, z.ReconnectBudgetMs)
 	// string "reconnect_timed"
-	o = append(o, 0xaf, 0x72, 0x65, 0x63, 0x6f, 0x6e, 0x6e, 0x65, 0x63, 0x74, 0x5f, 0x74, 0x69, 0x6d, 0x65, 0x64)
+	o = pack.AppendRaw(o, "\xaf\x72\x65\x63\x6f\x6e\x6e\x65\x63\x74\x5f\x74\x69\x6d\x65\x64")
 	o = pack.AppendBool(o, z.ReconnectTimed)
 	// string "connect_timeout_ms"
-	o = append(o, 0xb2, 0x63, 0x6f, 0x6e, 0x6e, 0x65, 0x63, 0x74, 0x5f, 0x74, 0x69, 0x6d, 0x65, 0x6f, 0x75, 0x74, 0x5f, 0x6d, 0x73)
+	o = pack.AppendRaw(o, "\xb2\x63\x6f\x6e\x6e\x65\x63\x74\x5f\x74\x69\x6d\x65\x6f\x75\x74\x5f\x6d\x73")
 	o = pack.AppendInt64(o, z.ConnectTimeoutMs)
 	// string "read_timeout_ms"
-	o = append(o, 0xaf, 0x72, 0x65, 0x61, 0x64, 0x5f, 0x74, 0x69, 0x6d, 0x65, 0x6f, 0x75, 0x74, 0x5f, 0x6d, 0x73)
+	o = pack.AppendRaw(o, "\xaf\x72\x65\x61\x64\x5f\x74\x69\x6d\x65\x6f\x75\x74\x5f\x6d\x73")
 	o = pack.AppendInt64(o, z.ReadTimeoutMs)
 	// string "keep_alive_interval_ms"
-	o = append(o, 0xb6, 0x6b, 0x65, 0x65, 0x70, 0x5f, 0x61, 0x6c, 0x69, 0x76, 0x65, 0x5f, 0x69, 0x6e, 0x74, 0x65, 0x72, 0x76, 0x61, 0x6c, 0x5f, 0x6d, 0x73)
+	o = pack.AppendRaw(o, "\xb6\x6b\x65\x65\x70\x5f\x61\x6c\x69\x76\x65\x5f\x69\x6e\x74\x65\x72\x76\x61\x6c\x5f\x6d\x73")
 	o = pack.AppendInt64(o, z.KeepAliveIntervalMs)
 	// string "keep_alive_limit"
-	o = append(o, 0xb0, 0x6b, 0x65, 0x65, 0x70, 0x5f, 0x61, 0x6c, 0x69, 0x76, 0x65, 0x5f, 0x6c, 0x69, 0x6d, 0x69, 0x74)
+	o = pack.AppendRaw(o, "\xb0\x6b\x65\x65\x70\x5f\x61\x6c\x69\x76\x65\x5f\x6c\x69\x6d\x69\x74")
 	o = pack.AppendInt64(o, z.KeepAliveLimit)
 	// string "tcp_no_delay"
-	o = append(o, 0xac, 0x74, 0x63, 0x70, 0x5f, 0x6e, 0x6f, 0x5f, 0x64, 0x65, 0x6c, 0x61, 0x79)
+	o = pack.AppendRaw(o, "\xac\x74\x63\x70\x5f\x6e\x6f\x5f\x64\x65\x6c\x61\x79")
 	o = pack.AppendBool(o, z.TCPNoDelay)
 	// string "send_buffer"
-	o = append(o, 0xab, 0x73, 0x65, 0x6e, 0x64, 0x5f, 0x62, 0x75, 0x66, 0x66, 0x65, 0x72)
+	o = pack.AppendRaw(o, "\xab\x73\x65\x6e\x64\x5f\x62\x75\x66\x66\x65\x72")
 	o = pack.AppendInt(o, z.SendBuffer)
 	// string "receive_buffer"
-	o = append(o, 0xae, 0x72, 0x65, 0x63, 0x65, 0x69, 0x76, 0x65, 0x5f, 0x62, 0x75, 0x66, 0x66, 0x65, 0x72)
+	o = pack.AppendRaw(o, "\xae\x72\x65\x63\x65\x69\x76\x65\x5f\x62\x75\x66\x66\x65\x72")
 	o = pack.AppendInt(o, z.ReceiveBuffer)
 	return
 }
@@ -263,10 +263,10 @@ func (z EventPortal) MarshalMsg(b []byte) (o []byte, err error) {
 	o = b
 	// map header, size 2
 	// string "api_version"
-	o = append(o, 0x82, 0xab, 0x61, 0x70, 0x69, 0x5f, 0x76, 0x65, 0x72, 0x73, 0x69, 0x6f, 0x6e)
+	o = pack.AppendRaw(o, "\x82\xab\x61\x70\x69\x5f\x76\x65\x72\x73\x69\x6f\x6e")
 	o = pack.AppendInt(o, z.APIVersion)
 	// string "base_url"
-	o = append(o, 0xa8, 0x62, 0x61, 0x73, 0x65, 0x5f, 0x75, 0x72, 0x6c)
+	o = pack.AppendRaw(o, "\xa8\x62\x61\x73\x65\x5f\x75\x72\x6c")
 	o = pack.AppendString(o, z.BaseURL)
 	return
 }
@@ -326,25 +326,25 @@ func (z *Host) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x10
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		// string "protocol"
-		o = append(o, 0xa8, 0x70, 0x72, 0x6f, 0x74, 0x6f, 0x63, 0x6f, 0x6c)
+		o = pack.AppendRaw(o, "\xa8\x70\x72\x6f\x74\x6f\x63\x6f\x6c")
 		o = pack.AppendString(o, z.Protocol)
 		// string "tls"
-		o = append(o, 0xa3, 0x74, 0x6c, 0x73)
+		o = pack.AppendRaw(o, "\xa3\x74\x6c\x73")
 		o = pack.AppendBool(o, z.TLS)
 		// string "host"
-		o = append(o, 0xa4, 0x68, 0x6f, 0x73, 0x74)
+		o = pack.AppendRaw(o, "\xa4\x68\x6f\x73\x74")
 		o = pack.AppendString(o, z.Host)
 		// string "port"
-		o = append(o, 0xa4, 0x70, 0x6f, 0x72, 0x74)
+		o = pack.AppendRaw(o, "\xa4\x70\x6f\x72\x74")
 		o = pack.AppendInt(o, z.Port)
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "hint"
-			o = append(o, 0xa4, 0x68, 0x69, 0x6e, 0x74)
+			o = pack.AppendRaw(o, "\xa4\x68\x69\x6e\x74")
 			o = pack.AppendString(o, z.Hint)
 		}
 	}
@@ -425,24 +425,24 @@ func (z *Mapping) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x8
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		// string "queue_prefix"
-		o = append(o, 0xac, 0x71, 0x75, 0x65, 0x75, 0x65, 0x5f, 0x70, 0x72, 0x65, 0x66, 0x69, 0x78)
+		o = pack.AppendRaw(o, "\xac\x71\x75\x65\x75\x65\x5f\x70\x72\x65\x66\x69\x78")
 		o = pack.AppendString(o, z.QueuePrefix)
 		// string "topic_prefix"
-		o = append(o, 0xac, 0x74, 0x6f, 0x70, 0x69, 0x63, 0x5f, 0x70, 0x72, 0x65, 0x66, 0x69, 0x78)
+		o = pack.AppendRaw(o, "\xac\x74\x6f\x70\x69\x63\x5f\x70\x72\x65\x66\x69\x78")
 		o = pack.AppendString(o, z.TopicPrefix)
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "generate_send_timestamps"
-			o = append(o, 0xb8, 0x67, 0x65, 0x6e, 0x65, 0x72, 0x61, 0x74, 0x65, 0x5f, 0x73, 0x65, 0x6e, 0x64, 0x5f, 0x74, 0x69, 0x6d, 0x65, 0x73, 0x74, 0x61, 0x6d, 0x70, 0x73)
+			o = pack.AppendRaw(o, "\xb8\x67\x65\x6e\x65\x72\x61\x74\x65\x5f\x73\x65\x6e\x64\x5f\x74\x69\x6d\x65\x73\x74\x61\x6d\x70\x73")
 			o = pack.AppendBool(o, z.GenerateSendTimestamps)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "calculate_expiration"
-			o = append(o, 0xb4, 0x63, 0x61, 0x6c, 0x63, 0x75, 0x6c, 0x61, 0x74, 0x65, 0x5f, 0x65, 0x78, 0x70, 0x69, 0x72, 0x61, 0x74, 0x69, 0x6f, 0x6e)
+			o = pack.AppendRaw(o, "\xb4\x63\x61\x6c\x63\x75\x6c\x61\x74\x65\x5f\x65\x78\x70\x69\x72\x61\x74\x69\x6f\x6e")
 			o = pack.AppendBool(o, z.CalculateExpiration)
 		}
 	}
@@ -550,62 +550,62 @@ func (z *OAuth) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x200
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		if (zb0001Mask & 0x1) == 0 { // if not omitted
 			// string "grant"
-			o = append(o, 0xa5, 0x67, 0x72, 0x61, 0x6e, 0x74)
+			o = pack.AppendRaw(o, "\xa5\x67\x72\x61\x6e\x74")
 			o = pack.AppendString(o, z.Grant)
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "token_url"
-			o = append(o, 0xa9, 0x74, 0x6f, 0x6b, 0x65, 0x6e, 0x5f, 0x75, 0x72, 0x6c)
+			o = pack.AppendRaw(o, "\xa9\x74\x6f\x6b\x65\x6e\x5f\x75\x72\x6c")
 			o = pack.AppendString(o, z.TokenURL)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "auth_url"
-			o = append(o, 0xa8, 0x61, 0x75, 0x74, 0x68, 0x5f, 0x75, 0x72, 0x6c)
+			o = pack.AppendRaw(o, "\xa8\x61\x75\x74\x68\x5f\x75\x72\x6c")
 			o = pack.AppendString(o, z.AuthURL)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "redirect_url"
-			o = append(o, 0xac, 0x72, 0x65, 0x64, 0x69, 0x72, 0x65, 0x63, 0x74, 0x5f, 0x75, 0x72, 0x6c)
+			o = pack.AppendRaw(o, "\xac\x72\x65\x64\x69\x72\x65\x63\x74\x5f\x75\x72\x6c")
 			o = pack.AppendString(o, z.RedirectURL)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "token_file"
-			o = append(o, 0xaa, 0x74, 0x6f, 0x6b, 0x65, 0x6e, 0x5f, 0x66, 0x69, 0x6c, 0x65)
+			o = pack.AppendRaw(o, "\xaa\x74\x6f\x6b\x65\x6e\x5f\x66\x69\x6c\x65")
 			o = pack.AppendString(o, z.TokenFile)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "client_id"
-			o = append(o, 0xa9, 0x63, 0x6c, 0x69, 0x65, 0x6e, 0x74, 0x5f, 0x69, 0x64)
+			o = pack.AppendRaw(o, "\xa9\x63\x6c\x69\x65\x6e\x74\x5f\x69\x64")
 			o = pack.AppendString(o, z.ClientID)
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "scope"
-			o = append(o, 0xa5, 0x73, 0x63, 0x6f, 0x70, 0x65)
+			o = pack.AppendRaw(o, "\xa5\x73\x63\x6f\x70\x65")
 			o = pack.AppendString(o, z.Scope)
 		}
 		if (zb0001Mask & 0x80) == 0 { // if not omitted
 			// string "resource"
-			o = append(o, 0xa8, 0x72, 0x65, 0x73, 0x6f, 0x75, 0x72, 0x63, 0x65)
+			o = pack.AppendRaw(o, "\xa8\x72\x65\x73\x6f\x75\x72\x63\x65")
 			o = pack.AppendString(o, z.Resource)
 		}
 		if (zb0001Mask & 0x100) == 0 { // if not omitted
 			// string "audience"
-			o = append(o, 0xa8, 0x61, 0x75, 0x64, 0x69, 0x65, 0x6e, 0x63, 0x65)
+			o = pack.AppendRaw(o, "\xa8\x61\x75\x64\x69\x65\x6e\x63\x65")
 			o = pack.AppendString(o, z.Audience)
 		}
 		if (zb0001Mask & 0x200) == 0 { // if not omitted
 			// string "auth_style"
-			o = append(o, 0xaa, 0x61, 0x75, 0x74, 0x68, 0x5f, 0x73, 0x74, 0x79, 0x6c, 0x65)
+			o = pack.AppendRaw(o, "\xaa\x61\x75\x74\x68\x5f\x73\x74\x79\x6c\x65")
 			o = pack.AppendString(o, z.AuthStyle)
 		}
 		// string "refresh"
-		o = append(o, 0xa7, 0x72, 0x65, 0x66, 0x72, 0x65, 0x73, 0x68)
+		o = pack.AppendRaw(o, "\xa7\x72\x65\x66\x72\x65\x73\x68")
 		// check for omitted fields
 		zb0002Len := uint32(3)
 		var zb0002Mask uint8 /* 3 bits */
@@ -619,21 +619,21 @@ func (z *OAuth) MarshalMsg(b []byte) (o []byte, err error) {
 			zb0002Mask |= 0x4
 		}
 		// variable map header, size zb0002Len
-		o = append(o, 0x80|uint8(zb0002Len))
+		o = pack.AppendMapHeader(o, zb0002Len)
 
 		// skip if no fields are to be emitted
 		if zb0002Len != 0 {
 			if (zb0002Mask & 0x1) == 0 { // if not omitted
 				// string "buffer_ms"
-				o = append(o, 0xa9, 0x62, 0x75, 0x66, 0x66, 0x65, 0x72, 0x5f, 0x6d, 0x73)
+				o = pack.AppendRaw(o, "\xa9\x62\x75\x66\x66\x65\x72\x5f\x6d\x73")
 				o = pack.AppendInt64(o, z.Refresh.BufferMs)
 			}
 			// string "buffer_ppm"
-			o = append(o, 0xaa, 0x62, 0x75, 0x66, 0x66, 0x65, 0x72, 0x5f, 0x70, 0x70, 0x6d)
+			o = pack.AppendRaw(o, "\xaa\x62\x75\x66\x66\x65\x72\x5f\x70\x70\x6d")
 			o = pack.AppendInt64(o, z.Refresh.BufferPPM)
 			if (zb0002Mask & 0x4) == 0 { // if not omitted
 				// string "fetch_interval_ms"
-				o = append(o, 0xb1, 0x66, 0x65, 0x74, 0x63, 0x68, 0x5f, 0x69, 0x6e, 0x74, 0x65, 0x72, 0x76, 0x61, 0x6c, 0x5f, 0x6d, 0x73)
+				o = pack.AppendRaw(o, "\xb1\x66\x65\x74\x63\x68\x5f\x69\x6e\x74\x65\x72\x76\x61\x6c\x5f\x6d\x73")
 				o = pack.AppendInt64(o, z.Refresh.FetchIntervalMs)
 			}
 		}
@@ -783,34 +783,34 @@ func (z *Proxy) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x20
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		// string "broker"
-		o = append(o, 0xa6, 0x62, 0x72, 0x6f, 0x6b, 0x65, 0x72)
+		o = pack.AppendRaw(o, "\xa6\x62\x72\x6f\x6b\x65\x72")
 		o = pack.AppendBool(o, z.Broker)
 		// string "oauth"
-		o = append(o, 0xa5, 0x6f, 0x61, 0x75, 0x74, 0x68)
+		o = pack.AppendRaw(o, "\xa5\x6f\x61\x75\x74\x68")
 		o = pack.AppendBool(o, z.OAuth)
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "host"
-			o = append(o, 0xa4, 0x68, 0x6f, 0x73, 0x74)
+			o = pack.AppendRaw(o, "\xa4\x68\x6f\x73\x74")
 			o = pack.AppendString(o, z.Host)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "port"
-			o = append(o, 0xa4, 0x70, 0x6f, 0x72, 0x74)
+			o = pack.AppendRaw(o, "\xa4\x70\x6f\x72\x74")
 			o = pack.AppendInt(o, z.Port)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "user"
-			o = append(o, 0xa4, 0x75, 0x73, 0x65, 0x72)
+			o = pack.AppendRaw(o, "\xa4\x75\x73\x65\x72")
 			o = pack.AppendString(o, z.User)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "non_proxy_hosts"
-			o = append(o, 0xaf, 0x6e, 0x6f, 0x6e, 0x5f, 0x70, 0x72, 0x6f, 0x78, 0x79, 0x5f, 0x68, 0x6f, 0x73, 0x74, 0x73)
+			o = pack.AppendRaw(o, "\xaf\x6e\x6f\x6e\x5f\x70\x72\x6f\x78\x79\x5f\x68\x6f\x73\x74\x73")
 			o = pack.AppendArrayHeader(o, uint32(len(z.NonProxyHosts)))
 			for za0001 := range z.NonProxyHosts {
 				o = pack.AppendString(o, z.NonProxyHosts[za0001])
@@ -914,21 +914,21 @@ func (z RefreshPolicy) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x4
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		if (zb0001Mask & 0x1) == 0 { // if not omitted
 			// string "buffer_ms"
-			o = append(o, 0xa9, 0x62, 0x75, 0x66, 0x66, 0x65, 0x72, 0x5f, 0x6d, 0x73)
+			o = pack.AppendRaw(o, "\xa9\x62\x75\x66\x66\x65\x72\x5f\x6d\x73")
 			o = pack.AppendInt64(o, z.BufferMs)
 		}
 		// string "buffer_ppm"
-		o = append(o, 0xaa, 0x62, 0x75, 0x66, 0x66, 0x65, 0x72, 0x5f, 0x70, 0x70, 0x6d)
+		o = pack.AppendRaw(o, "\xaa\x62\x75\x66\x66\x65\x72\x5f\x70\x70\x6d")
 		o = pack.AppendInt64(o, z.BufferPPM)
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "fetch_interval_ms"
-			o = append(o, 0xb1, 0x66, 0x65, 0x74, 0x63, 0x68, 0x5f, 0x69, 0x6e, 0x74, 0x65, 0x72, 0x76, 0x61, 0x6c, 0x5f, 0x6d, 0x73)
+			o = pack.AppendRaw(o, "\xb1\x66\x65\x74\x63\x68\x5f\x69\x6e\x74\x65\x72\x76\x61\x6c\x5f\x6d\x73")
 			o = pack.AppendInt64(o, z.FetchIntervalMs)
 		}
 	}
@@ -1024,7 +1024,7 @@ func (z *Settings) MarshalMsg(b []byte) (o []byte, err error) {
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		// string "hosts"
-		o = append(o, 0xa5, 0x68, 0x6f, 0x73, 0x74, 0x73)
+		o = pack.AppendRaw(o, "\xa5\x68\x6f\x73\x74\x73")
 		o = pack.AppendArrayHeader(o, uint32(len(z.Hosts)))
 		for za0001 := range z.Hosts {
 			o, err = z.Hosts[za0001].MarshalMsg(o)
@@ -1033,99 +1033,99 @@ func (z *Settings) MarshalMsg(b []byte) (o []byte, err error) {
 			}
 		}
 		// string "vpn"
-		o = append(o, 0xa3, 0x76, 0x70, 0x6e)
+		o = pack.AppendRaw(o, "\xa3\x76\x70\x6e")
 		o = pack.AppendString(o, z.VPN)
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "username"
-			o = append(o, 0xa8, 0x75, 0x73, 0x65, 0x72, 0x6e, 0x61, 0x6d, 0x65)
+			o = pack.AppendRaw(o, "\xa8\x75\x73\x65\x72\x6e\x61\x6d\x65")
 			o = pack.AppendString(o, z.Username)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "password_file"
-			o = append(o, 0xad, 0x70, 0x61, 0x73, 0x73, 0x77, 0x6f, 0x72, 0x64, 0x5f, 0x66, 0x69, 0x6c, 0x65)
+			o = pack.AppendRaw(o, "\xad\x70\x61\x73\x73\x77\x6f\x72\x64\x5f\x66\x69\x6c\x65")
 			o = pack.AppendString(o, z.PasswordFile)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "client_name"
-			o = append(o, 0xab, 0x63, 0x6c, 0x69, 0x65, 0x6e, 0x74, 0x5f, 0x6e, 0x61, 0x6d, 0x65)
+			o = pack.AppendRaw(o, "\xab\x63\x6c\x69\x65\x6e\x74\x5f\x6e\x61\x6d\x65")
 			o = pack.AppendString(o, z.ClientName)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "description"
-			o = append(o, 0xab, 0x64, 0x65, 0x73, 0x63, 0x72, 0x69, 0x70, 0x74, 0x69, 0x6f, 0x6e)
+			o = pack.AppendRaw(o, "\xab\x64\x65\x73\x63\x72\x69\x70\x74\x69\x6f\x6e")
 			o = pack.AppendString(o, z.Description)
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "local_host"
-			o = append(o, 0xaa, 0x6c, 0x6f, 0x63, 0x61, 0x6c, 0x5f, 0x68, 0x6f, 0x73, 0x74)
+			o = pack.AppendRaw(o, "\xaa\x6c\x6f\x63\x61\x6c\x5f\x68\x6f\x73\x74")
 			o = pack.AppendString(o, z.LocalHost)
 		}
 		// string "share_publisher_session"
-		o = append(o, 0xb7, 0x73, 0x68, 0x61, 0x72, 0x65, 0x5f, 0x70, 0x75, 0x62, 0x6c, 0x69, 0x73, 0x68, 0x65, 0x72, 0x5f, 0x73, 0x65, 0x73, 0x73, 0x69, 0x6f, 0x6e)
+		o = pack.AppendRaw(o, "\xb7\x73\x68\x61\x72\x65\x5f\x70\x75\x62\x6c\x69\x73\x68\x65\x72\x5f\x73\x65\x73\x73\x69\x6f\x6e")
 		o = pack.AppendBool(o, z.SharePublisherSession)
 		// string "shared_session_ttl_secs"
-		o = append(o, 0xb7, 0x73, 0x68, 0x61, 0x72, 0x65, 0x64, 0x5f, 0x73, 0x65, 0x73, 0x73, 0x69, 0x6f, 0x6e, 0x5f, 0x74, 0x74, 0x6c, 0x5f, 0x73, 0x65, 0x63, 0x73)
+		o = pack.AppendRaw(o, "\xb7\x73\x68\x61\x72\x65\x64\x5f\x73\x65\x73\x73\x69\x6f\x6e\x5f\x74\x74\x6c\x5f\x73\x65\x63\x73")
 		o = pack.AppendInt64(o, z.SharedSessionTTLSecs)
 		// string "pub_ack_window_size"
-		o = append(o, 0xb3, 0x70, 0x75, 0x62, 0x5f, 0x61, 0x63, 0x6b, 0x5f, 0x77, 0x69, 0x6e, 0x64, 0x6f, 0x77, 0x5f, 0x73, 0x69, 0x7a, 0x65)
+		o = pack.AppendRaw(o, "\xb3\x70\x75\x62\x5f\x61\x63\x6b\x5f\x77\x69\x6e\x64\x6f\x77\x5f\x73\x69\x7a\x65")
 		o = pack.AppendInt(o, z.PubAckWindowSize)
 		// string "sub_ack_window_size"
-		o = append(o, 0xb3, 0x73, 0x75, 0x62, 0x5f, 0x61, 0x63, 0x6b, 0x5f, 0x77, 0x69, 0x6e, 0x64, 0x6f, 0x77, 0x5f, 0x73, 0x69, 0x7a, 0x65)
+		o = pack.AppendRaw(o, "\xb3\x73\x75\x62\x5f\x61\x63\x6b\x5f\x77\x69\x6e\x64\x6f\x77\x5f\x73\x69\x7a\x65")
 		o = pack.AppendInt(o, z.SubAckWindowSize)
 		// string "ack_timeout_ms"
-		o = append(o, 0xae, 0x61, 0x63, 0x6b, 0x5f, 0x74, 0x69, 0x6d, 0x65, 0x6f, 0x75, 0x74, 0x5f, 0x6d, 0x73)
+		o = pack.AppendRaw(o, "\xae\x61\x63\x6b\x5f\x74\x69\x6d\x65\x6f\x75\x74\x5f\x6d\x73")
 		o = pack.AppendInt64(o, z.AckTimeoutMs)
 		// string "allow_non_atomic_transacted"
-		o = append(o, 0xbb, 0x61, 0x6c, 0x6c, 0x6f, 0x77, 0x5f, 0x6e, 0x6f, 0x6e, 0x5f, 0x61, 0x74, 0x6f, 0x6d, 0x69, 0x63, 0x5f, 0x74, 0x72, 0x61, 0x6e, 0x73, 0x61, 0x63, 0x74, 0x65, 0x64)
+		o = pack.AppendRaw(o, "\xbb\x61\x6c\x6c\x6f\x77\x5f\x6e\x6f\x6e\x5f\x61\x74\x6f\x6d\x69\x63\x5f\x74\x72\x61\x6e\x73\x61\x63\x74\x65\x64")
 		o = pack.AppendBool(o, z.AllowNonAtomicTransacted)
 		// string "mapping"
-		o = append(o, 0xa7, 0x6d, 0x61, 0x70, 0x70, 0x69, 0x6e, 0x67)
+		o = pack.AppendRaw(o, "\xa7\x6d\x61\x70\x70\x69\x6e\x67")
 		o, err = z.Mapping.MarshalMsg(o)
 		if err != nil {
 			return
 		}
 		// string "channel"
-		o = append(o, 0xa7, 0x63, 0x68, 0x61, 0x6e, 0x6e, 0x65, 0x6c)
+		o = pack.AppendRaw(o, "\xa7\x63\x68\x61\x6e\x6e\x65\x6c")
 		o, err = z.Channel.MarshalMsg(o)
 		if err != nil {
 			return
 		}
 		// string "auth"
-		o = append(o, 0xa4, 0x61, 0x75, 0x74, 0x68)
+		o = pack.AppendRaw(o, "\xa4\x61\x75\x74\x68")
 		o, err = z.Auth.MarshalMsg(o)
 		if err != nil {
 			return
 		}
 		// string "tls"
-		o = append(o, 0xa3, 0x74, 0x6c, 0x73)
+		o = pack.AppendRaw(o, "\xa3\x74\x6c\x73")
 		o, err = z.TLS.MarshalMsg(o)
 		if err != nil {
 			return
 		}
 		// string "proxy"
-		o = append(o, 0xa5, 0x70, 0x72, 0x6f, 0x78, 0x79)
+		o = pack.AppendRaw(o, "\xa5\x70\x72\x6f\x78\x79")
 		o, err = z.Proxy.MarshalMsg(o)
 		if err != nil {
 			return
 		}
 		if (zb0001Mask & 0x40000) == 0 { // if not omitted
 			// string "event_portal"
-			o = append(o, 0xac, 0x65, 0x76, 0x65, 0x6e, 0x74, 0x5f, 0x70, 0x6f, 0x72, 0x74, 0x61, 0x6c)
+			o = pack.AppendRaw(o, "\xac\x65\x76\x65\x6e\x74\x5f\x70\x6f\x72\x74\x61\x6c")
 			if z.EventPortal == nil {
 				o = pack.AppendNil(o)
 			} else {
 				// map header, size 2
 				// string "api_version"
-				o = append(o, 0x82, 0xab, 0x61, 0x70, 0x69, 0x5f, 0x76, 0x65, 0x72, 0x73, 0x69, 0x6f, 0x6e)
+				o = pack.AppendRaw(o, "\x82\xab\x61\x70\x69\x5f\x76\x65\x72\x73\x69\x6f\x6e")
 				o = pack.AppendInt(o, z.EventPortal.APIVersion)
 				// string "base_url"
-				o = append(o, 0xa8, 0x62, 0x61, 0x73, 0x65, 0x5f, 0x75, 0x72, 0x6c)
+				o = pack.AppendRaw(o, "\xa8\x62\x61\x73\x65\x5f\x75\x72\x6c")
 				o = pack.AppendString(o, z.EventPortal.BaseURL)
 			}
 		}
 		if (zb0001Mask & 0x80000) == 0 { // if not omitted
 			// string "tcp"
-			o = append(o, 0xa3, 0x74, 0x63, 0x70)
+			o = pack.AppendRaw(o, "\xa3\x74\x63\x70")
 			if z.TCP == nil {
 				o = pack.AppendNil(o)
 			} else {
@@ -1362,43 +1362,43 @@ func (z *TCP) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x2
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		if (zb0001Mask & 0x1) == 0 { // if not omitted
 			// string "name"
-			o = append(o, 0xa4, 0x6e, 0x61, 0x6d, 0x65)
+			o = pack.AppendRaw(o, "\xa4\x6e\x61\x6d\x65")
 			o = pack.AppendString(o, z.Name)
 		}
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "description"
-			o = append(o, 0xab, 0x64, 0x65, 0x73, 0x63, 0x72, 0x69, 0x70, 0x74, 0x69, 0x6f, 0x6e)
+			o = pack.AppendRaw(o, "\xab\x64\x65\x73\x63\x72\x69\x70\x74\x69\x6f\x6e")
 			o = pack.AppendString(o, z.Description)
 		}
 		// string "host"
-		o = append(o, 0xa4, 0x68, 0x6f, 0x73, 0x74)
+		o = pack.AppendRaw(o, "\xa4\x68\x6f\x73\x74")
 		o = pack.AppendString(o, z.Host)
 		// string "port"
-		o = append(o, 0xa4, 0x70, 0x6f, 0x72, 0x74)
+		o = pack.AppendRaw(o, "\xa4\x70\x6f\x72\x74")
 		o = pack.AppendInt(o, z.Port)
 		// string "pooling"
-		o = append(o, 0xa7, 0x70, 0x6f, 0x6f, 0x6c, 0x69, 0x6e, 0x67)
+		o = pack.AppendRaw(o, "\xa7\x70\x6f\x6f\x6c\x69\x6e\x67")
 		o = pack.AppendBool(o, z.Pooling)
 		// string "when_exhausted"
-		o = append(o, 0xae, 0x77, 0x68, 0x65, 0x6e, 0x5f, 0x65, 0x78, 0x68, 0x61, 0x75, 0x73, 0x74, 0x65, 0x64)
+		o = pack.AppendRaw(o, "\xae\x77\x68\x65\x6e\x5f\x65\x78\x68\x61\x75\x73\x74\x65\x64")
 		o = pack.AppendString(o, z.WhenExhausted)
 		// string "max_connections"
-		o = append(o, 0xaf, 0x6d, 0x61, 0x78, 0x5f, 0x63, 0x6f, 0x6e, 0x6e, 0x65, 0x63, 0x74, 0x69, 0x6f, 0x6e, 0x73)
+		o = pack.AppendRaw(o, "\xaf\x6d\x61\x78\x5f\x63\x6f\x6e\x6e\x65\x63\x74\x69\x6f\x6e\x73")
 		o = pack.AppendInt(o, z.MaxConnections)
 		// string "max_wait_ms"
-		o = append(o, 0xab, 0x6d, 0x61, 0x78, 0x5f, 0x77, 0x61, 0x69, 0x74, 0x5f, 0x6d, 0x73)
+		o = pack.AppendRaw(o, "\xab\x6d\x61\x78\x5f\x77\x61\x69\x74\x5f\x6d\x73")
 		o = pack.AppendInt64(o, z.MaxWaitMs)
 		// string "idle_timeout_ms"
-		o = append(o, 0xaf, 0x69, 0x64, 0x6c, 0x65, 0x5f, 0x74, 0x69, 0x6d, 0x65, 0x6f, 0x75, 0x74, 0x5f, 0x6d, 0x73)
+		o = pack.AppendRaw(o, "\xaf\x69\x64\x6c\x65\x5f\x74\x69\x6d\x65\x6f\x75\x74\x5f\x6d\x73")
 		o = pack.AppendInt64(o, z.IdleTimeoutMs)
 		// string "dns_lookup"
-		o = append(o, 0xaa, 0x64, 0x6e, 0x73, 0x5f, 0x6c, 0x6f, 0x6f, 0x6b, 0x75, 0x70)
+		o = pack.AppendRaw(o, "\xaa\x64\x6e\x73\x5f\x6c\x6f\x6f\x6b\x75\x70")
 		o = pack.AppendBool(o, z.DNSLookup)
 	}
 	return
@@ -1527,55 +1527,55 @@ func (z *TLS) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x800
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		// string "validate_certificate"
-		o = append(o, 0xb4, 0x76, 0x61, 0x6c, 0x69, 0x64, 0x61, 0x74, 0x65, 0x5f, 0x63, 0x65, 0x72, 0x74, 0x69, 0x66, 0x69, 0x63, 0x61, 0x74, 0x65)
+		o = pack.AppendRaw(o, "\xb4\x76\x61\x6c\x69\x64\x61\x74\x65\x5f\x63\x65\x72\x74\x69\x66\x69\x63\x61\x74\x65")
 		o = pack.AppendBool(o, z.ValidateCertificate)
 		// string "validate_host"
-		o = append(o, 0xad, 0x76, 0x61, 0x6c, 0x69, 0x64, 0x61, 0x74, 0x65, 0x5f, 0x68, 0x6f, 0x73, 0x74)
+		o = pack.AppendRaw(o, "\xad\x76\x61\x6c\x69\x64\x61\x74\x65\x5f\x68\x6f\x73\x74")
 		o = pack.AppendBool(o, z.ValidateHost)
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "trust_store"
-			o = append(o, 0xab, 0x74, 0x72, 0x75, 0x73, 0x74, 0x5f, 0x73, 0x74, 0x6f, 0x72, 0x65)
+			o = pack.AppendRaw(o, "\xab\x74\x72\x75\x73\x74\x5f\x73\x74\x6f\x72\x65")
 			o = pack.AppendString(o, z.TrustStore)
 		}
 		if (zb0001Mask & 0x8) == 0 { // if not omitted
 			// string "key_store"
-			o = append(o, 0xa9, 0x6b, 0x65, 0x79, 0x5f, 0x73, 0x74, 0x6f, 0x72, 0x65)
+			o = pack.AppendRaw(o, "\xa9\x6b\x65\x79\x5f\x73\x74\x6f\x72\x65")
 			o = pack.AppendString(o, z.KeyStore)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
 			// string "trust_store_format"
-			o = append(o, 0xb2, 0x74, 0x72, 0x75, 0x73, 0x74, 0x5f, 0x73, 0x74, 0x6f, 0x72, 0x65, 0x5f, 0x66, 0x6f, 0x72, 0x6d, 0x61, 0x74)
+			o = pack.AppendRaw(o, "\xb2\x74\x72\x75\x73\x74\x5f\x73\x74\x6f\x72\x65\x5f\x66\x6f\x72\x6d\x61\x74")
 			o = pack.AppendString(o, z.TrustStoreFormat)
 		}
 		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "key_store_format"
-			o = append(o, 0xb0, 0x6b, 0x65, 0x79, 0x5f, 0x73, 0x74, 0x6f, 0x72, 0x65, 0x5f, 0x66, 0x6f, 0x72, 0x6d, 0x61, 0x74)
+			o = pack.AppendRaw(o, "\xb0\x6b\x65\x79\x5f\x73\x74\x6f\x72\x65\x5f\x66\x6f\x72\x6d\x61\x74")
 			o = pack.AppendString(o, z.KeyStoreFormat)
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "private_key_alias"
-			o = append(o, 0xb1, 0x70, 0x72, 0x69, 0x76, 0x61, 0x74, 0x65, 0x5f, 0x6b, 0x65, 0x79, 0x5f, 0x61, 0x6c, 0x69, 0x61, 0x73)
+			o = pack.AppendRaw(o, "\xb1\x70\x72\x69\x76\x61\x74\x65\x5f\x6b\x65\x79\x5f\x61\x6c\x69\x61\x73")
 			o = pack.AppendString(o, z.PrivateKeyAlias)
 		}
 		if (zb0001Mask & 0x80) == 0 { // if not omitted
 			// string "server_name"
-			o = append(o, 0xab, 0x73, 0x65, 0x72, 0x76, 0x65, 0x72, 0x5f, 0x6e, 0x61, 0x6d, 0x65)
+			o = pack.AppendRaw(o, "\xab\x73\x65\x72\x76\x65\x72\x5f\x6e\x61\x6d\x65")
 			o = pack.AppendString(o, z.ServerName)
 		}
 		// string "min_version"
-		o = append(o, 0xab, 0x6d, 0x69, 0x6e, 0x5f, 0x76, 0x65, 0x72, 0x73, 0x69, 0x6f, 0x6e)
+		o = pack.AppendRaw(o, "\xab\x6d\x69\x6e\x5f\x76\x65\x72\x73\x69\x6f\x6e")
 		o = pack.AppendString(o, z.MinVersion)
 		// string "max_version"
-		o = append(o, 0xab, 0x6d, 0x61, 0x78, 0x5f, 0x76, 0x65, 0x72, 0x73, 0x69, 0x6f, 0x6e)
+		o = pack.AppendRaw(o, "\xab\x6d\x61\x78\x5f\x76\x65\x72\x73\x69\x6f\x6e")
 		o = pack.AppendString(o, z.MaxVersion)
 		if (zb0001Mask & 0x400) == 0 { // if not omitted
 			// string "cipher_suites"
-			o = append(o, 0xad, 0x63, 0x69, 0x70, 0x68, 0x65, 0x72, 0x5f, 0x73, 0x75, 0x69, 0x74, 0x65, 0x73)
+			o = pack.AppendRaw(o, "\xad\x63\x69\x70\x68\x65\x72\x5f\x73\x75\x69\x74\x65\x73")
 			o = pack.AppendArrayHeader(o, uint32(len(z.CipherSuites)))
 			for za0001 := range z.CipherSuites {
 				o = pack.AppendString(o, z.CipherSuites[za0001])
@@ -1583,7 +1583,7 @@ func (z *TLS) MarshalMsg(b []byte) (o []byte, err error) {
 		}
 		if (zb0001Mask & 0x800) == 0 { // if not omitted
 			// string "trusted_common_names"
-			o = append(o, 0xb4, 0x74, 0x72, 0x75, 0x73, 0x74, 0x65, 0x64, 0x5f, 0x63, 0x6f, 0x6d, 0x6d, 0x6f, 0x6e, 0x5f, 0x6e, 0x61, 0x6d, 0x65, 0x73)
+			o = pack.AppendRaw(o, "\xb4\x74\x72\x75\x73\x74\x65\x64\x5f\x63\x6f\x6d\x6d\x6f\x6e\x5f\x6e\x61\x6d\x65\x73")
 			o = pack.AppendArrayHeader(o, uint32(len(z.TrustedCommonNames)))
 			for za0002 := range z.TrustedCommonNames {
 				o = pack.AppendString(o, z.TrustedCommonNames[za0002])

@@ -11,10 +11,10 @@ func (z CheckNameRequest) MarshalMsg(b []byte) (o []byte, err error) {
 	o = b
 	// map header, size 2
 	// string "kind"
-	o = append(o, 0x82, 0xa4, 0x6b, 0x69, 0x6e, 0x64)
+	o = pack.AppendRaw(o, "\x82\xa4\x6b\x69\x6e\x64")
 	o = pack.AppendString(o, z.Kind)
 	// string "name"
-	o = append(o, 0xa4, 0x6e, 0x61, 0x6d, 0x65)
+	o = pack.AppendRaw(o, "\xa4\x6e\x61\x6d\x65")
 	o = pack.AppendString(o, z.Name)
 	return
 }
@@ -67,10 +67,10 @@ func (z *Enumeration) MarshalMsg(b []byte) (o []byte, err error) {
 	o = b
 	// map header, size 2
 	// string "variable"
-	o = append(o, 0x82, 0xa8, 0x76, 0x61, 0x72, 0x69, 0x61, 0x62, 0x6c, 0x65)
+	o = pack.AppendRaw(o, "\x82\xa8\x76\x61\x72\x69\x61\x62\x6c\x65")
 	o = pack.AppendString(o, z.Variable)
 	// string "values"
-	o = append(o, 0xa6, 0x76, 0x61, 0x6c, 0x75, 0x65, 0x73)
+	o = pack.AppendRaw(o, "\xa6\x76\x61\x6c\x75\x65\x73")
 	o = pack.AppendArrayHeader(o, uint32(len(z.Values)))
 	for za0001 := range z.Values {
 		o = pack.AppendString(o, z.Values[za0001])
@@ -152,16 +152,16 @@ func (z *FillTopicRequest) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x4
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		// string "template"
-		o = append(o, 0xa8, 0x74, 0x65, 0x6d, 0x70, 0x6c, 0x61, 0x74, 0x65)
+		o = pack.AppendRaw(o, "\xa8\x74\x65\x6d\x70\x6c\x61\x74\x65")
 		o = pack.AppendString(o, z.Template)
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "variables"
-			o = append(o, 0xa9, 0x76, 0x61, 0x72, 0x69, 0x61, 0x62, 0x6c, 0x65, 0x73)
+			o = pack.AppendRaw(o, "\xa9\x76\x61\x72\x69\x61\x62\x6c\x65\x73")
 			o = pack.AppendArrayHeader(o, uint32(len(z.Variables)))
 			for za0001 := range z.Variables {
 				o, err = z.Variables[za0001].MarshalMsg(o)
@@ -172,15 +172,15 @@ func (z *FillTopicRequest) MarshalMsg(b []byte) (o []byte, err error) {
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "enumerations"
-			o = append(o, 0xac, 0x65, 0x6e, 0x75, 0x6d, 0x65, 0x72, 0x61, 0x74, 0x69, 0x6f, 0x6e, 0x73)
+			o = pack.AppendRaw(o, "\xac\x65\x6e\x75\x6d\x65\x72\x61\x74\x69\x6f\x6e\x73")
 			o = pack.AppendArrayHeader(o, uint32(len(z.Enumerations)))
 			for za0002 := range z.Enumerations {
 				// map header, size 2
 				// string "variable"
-				o = append(o, 0x82, 0xa8, 0x76, 0x61, 0x72, 0x69, 0x61, 0x62, 0x6c, 0x65)
+				o = pack.AppendRaw(o, "\x82\xa8\x76\x61\x72\x69\x61\x62\x6c\x65")
 				o = pack.AppendString(o, z.Enumerations[za0002].Variable)
 				// string "values"
-				o = append(o, 0xa6, 0x76, 0x61, 0x6c, 0x75, 0x65, 0x73)
+				o = pack.AppendRaw(o, "\xa6\x76\x61\x6c\x75\x65\x73")
 				o = pack.AppendArrayHeader(o, uint32(len(z.Enumerations[za0002].Values)))
 				for za0003 := range z.Enumerations[za0002].Values {
 					o = pack.AppendString(o, z.Enumerations[za0002].Values[za0003])
@@ -315,7 +315,7 @@ func (z FilledTopic) MarshalMsg(b []byte) (o []byte, err error) {
 	o = b
 	// map header, size 1
 	// string "topic"
-	o = append(o, 0x81, 0xa5, 0x74, 0x6f, 0x70, 0x69, 0x63)
+	o = pack.AppendRaw(o, "\x81\xa5\x74\x6f\x70\x69\x63")
 	o = pack.AppendString(o, z.Topic)
 	return
 }
@@ -363,10 +363,10 @@ func (z MatchTopicRequest) MarshalMsg(b []byte) (o []byte, err error) {
 	o = b
 	// map header, size 2
 	// string "subscription"
-	o = append(o, 0x82, 0xac, 0x73, 0x75, 0x62, 0x73, 0x63, 0x72, 0x69, 0x70, 0x74, 0x69, 0x6f, 0x6e)
+	o = pack.AppendRaw(o, "\x82\xac\x73\x75\x62\x73\x63\x72\x69\x70\x74\x69\x6f\x6e")
 	o = pack.AppendString(o, z.Subscription)
 	// string "topic"
-	o = append(o, 0xa5, 0x74, 0x6f, 0x70, 0x69, 0x63)
+	o = pack.AppendRaw(o, "\xa5\x74\x6f\x70\x69\x63")
 	o = pack.AppendString(o, z.Topic)
 	return
 }
@@ -430,21 +430,21 @@ func (z *NameCheck) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Mask |= 0x4
 	}
 	// variable map header, size zb0001Len
-	o = append(o, 0x80|uint8(zb0001Len))
+	o = pack.AppendMapHeader(o, zb0001Len)
 
 	// skip if no fields are to be emitted
 	if zb0001Len != 0 {
 		// string "valid"
-		o = append(o, 0xa5, 0x76, 0x61, 0x6c, 0x69, 0x64)
+		o = pack.AppendRaw(o, "\xa5\x76\x61\x6c\x69\x64")
 		o = pack.AppendBool(o, z.Valid)
 		if (zb0001Mask & 0x2) == 0 { // if not omitted
 			// string "problem"
-			o = append(o, 0xa7, 0x70, 0x72, 0x6f, 0x62, 0x6c, 0x65, 0x6d)
+			o = pack.AppendRaw(o, "\xa7\x70\x72\x6f\x62\x6c\x65\x6d")
 			o = pack.AppendString(o, z.Problem)
 		}
 		if (zb0001Mask & 0x4) == 0 { // if not omitted
 			// string "cautions"
-			o = append(o, 0xa8, 0x63, 0x61, 0x75, 0x74, 0x69, 0x6f, 0x6e, 0x73)
+			o = pack.AppendRaw(o, "\xa8\x63\x61\x75\x74\x69\x6f\x6e\x73")
 			o = pack.AppendArrayHeader(o, uint32(len(z.Cautions)))
 			for za0001 := range z.Cautions {
 				o = pack.AppendString(o, z.Cautions[za0001])
@@ -522,7 +522,7 @@ func (z TopicMatch) MarshalMsg(b []byte) (o []byte, err error) {
 	o = b
 	// map header, size 1
 	// string "matches"
-	o = append(o, 0x81, 0xa7, 0x6d, 0x61, 0x74, 0x63, 0x68, 0x65, 0x73)
+	o = pack.AppendRaw(o, "\x81\xa7\x6d\x61\x74\x63\x68\x65\x73")
 	o = pack.AppendBool(o, z.Matches)
 	return
 }

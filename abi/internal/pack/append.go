@@ -3,7 +3,8 @@
 // The code that tinylib/msgp generates in package abi calls it in place of
 // msgp's own runtime, so the names here are the ones that generator writes.
 // That runtime copies every string, refuses whole floats as integers, and would
-// link encoding/json into the module.
+// link encoding/json into the module. Functions marked go:noinline have hundreds
+// of callers, and a copy in each would add some 20 KB to the gzipped module.
 package pack
 
 import (
@@ -23,10 +24,19 @@ const (
 	MapHeaderSize    = 5
 )
 
+// AppendRaw appends bytes that are msgpack already.
+//
+//go:noinline
+func AppendRaw(b []byte, encoded string) []byte { return append(b, encoded...) }
+
 // AppendNil appends nil.
+//
+//go:noinline
 func AppendNil(b []byte) []byte { return append(b, 0xc0) }
 
 // AppendBool appends true or false.
+//
+//go:noinline
 func AppendBool(b []byte, v bool) []byte {
 	if v {
 		return append(b, 0xc3)
@@ -53,6 +63,8 @@ func AppendInt64(b []byte, n int64) []byte {
 }
 
 // AppendString appends s as a str.
+//
+//go:noinline
 func AppendString(b []byte, s string) []byte {
 	switch n := len(s); {
 	case n < 32:
@@ -74,6 +86,8 @@ func AppendBytes(b, v []byte) []byte {
 }
 
 // AppendArrayHeader starts a list of n values.
+//
+//go:noinline
 func AppendArrayHeader(b []byte, n uint32) []byte {
 	if n < 16 {
 		return append(b, 0x90|byte(n))
@@ -82,6 +96,8 @@ func AppendArrayHeader(b []byte, n uint32) []byte {
 }
 
 // AppendMapHeader starts a map of n entries.
+//
+//go:noinline
 func AppendMapHeader(b []byte, n uint32) []byte {
 	if n < 16 {
 		return append(b, 0x80|byte(n))

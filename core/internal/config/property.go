@@ -64,6 +64,9 @@ const (
 
 // property is one row of the table.
 type property struct {
+	// Rows are never compared. This keeps the code to do so, for each size of group, out of the module.
+	_ [0]func()
+
 	key string
 	// aliases are other names for key, separated by commas.
 	aliases string

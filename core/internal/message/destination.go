@@ -5,10 +5,10 @@ package message
 import (
 	"errors"
 	"fmt"
-	"net/url"
 	"strings"
 
 	"github.com/solconnect/solconnect/abi"
+	"github.com/solconnect/solconnect/core/internal/percent"
 	"github.com/solconnect/solconnect/core/internal/topic"
 )
 
@@ -113,7 +113,7 @@ func (p prefixes) address(d destination) string {
 		prefix = p.topic
 	}
 	if strings.HasPrefix(prefix, "/") {
-		return prefix + url.PathEscape(d.name)
+		return prefix + percent.PathEscape(d.name)
 	}
 	return prefix + d.name
 }
@@ -155,7 +155,7 @@ func (p prefixes) destinationOf(address string) string {
 		if d.name, found = strings.CutPrefix(address, prefix); !found || prefix == "" {
 			continue
 		}
-		if name, err := url.PathUnescape(d.name); err == nil && prefix[0] == '/' {
+		if name, ok := percent.PathUnescape(d.name); ok && prefix[0] == '/' {
 			d.name = name
 		}
 		if d.check() == nil && p.address(d) == address {

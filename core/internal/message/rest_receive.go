@@ -1,12 +1,12 @@
 package message
 
 import (
-	"net/url"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/solconnect/solconnect/abi"
+	"github.com/solconnect/solconnect/core/internal/percent"
 )
 
 // FromREST is the operation that reads a message from HTTP headers.
@@ -101,7 +101,7 @@ func (r *reading) replyTo(value string) {
 
 // unescape leaves text alone that is not percent-encoded UTF-8, such as "100%".
 func unescape(text string) string {
-	if plain, err := url.PathUnescape(text); err == nil && utf8.ValidString(plain) {
+	if plain, ok := percent.PathUnescape(text); ok && utf8.ValidString(plain) {
 		return plain
 	}
 	return text

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"encoding/base64"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/solconnect/solconnect/abi"
+	"github.com/solconnect/solconnect/core/internal/percent"
 )
 
 // style is how the client authenticates. One with no secret only names itself,
@@ -22,7 +22,7 @@ func style(in *abi.TokenExchange) string {
 
 // basic form-encodes both halves first (RFC 6749, section 2.3.1).
 func basic(in *abi.TokenExchange) string {
-	return base64.StdEncoding.EncodeToString([]byte(url.QueryEscape(in.OAuth.ClientID) + ":" + url.QueryEscape(in.Secrets.ClientSecret)))
+	return base64.StdEncoding.EncodeToString([]byte(percent.QueryEscape(in.OAuth.ClientID) + ":" + percent.QueryEscape(in.Secrets.ClientSecret)))
 }
 
 // Request writes the request for a token.
@@ -32,11 +32,11 @@ func Request(in *abi.TokenExchange) (abi.TokenRequest, error) {
 		{Name: "Content-Type", Value: "application/x-www-form-urlencoded"},
 		{Name: "Accept", Value: "application/json"},
 	}}
-	form := url.Values{}
+	var form []string
 	add := func(name, value string) {
 		if value != "" {
 			r.Params = append(r.Params, abi.Pair{Name: name, Value: value})
-			form.Set(name, value)
+			form = append(form, name+"="+percent.QueryEscape(value))
 		}
 	}
 	login := o.Grant == abi.GrantAuthorizationCode
@@ -64,12 +64,13 @@ func Request(in *abi.TokenExchange) (abi.TokenRequest, error) {
 	if r.AuthStyle == abi.AuthStyleHeader {
 		r.Headers = append(r.Headers, abi.Pair{Name: "Authorization", Value: "Basic " + basic(in)})
 	} else {
-		form.Set("client_id", o.ClientID)
+		form = append(form, "client_id="+percent.QueryEscape(o.ClientID))
 		if secret := in.Secrets.ClientSecret; secret != "" {
-			form.Set("client_secret", secret)
+			form = append(form, "client_secret="+percent.QueryEscape(secret))
 		}
 	}
-	r.Body = form.Encode()
+	slices.Sort(form)
+	r.Body = strings.Join(form, "&")
 	return r, nil
 }
 
@@ -118,11 +119,20 @@ func Response(in *abi.TokenExchange) (abi.TokenResponse, error) {
 
 // at names a server without the parts of its URL that may hold a secret.
 func at(address string) string {
-	u, err := url.Parse(address)
-	if err != nil || u.Host == "" {
+	_, place, _ := strings.Cut(address, "://")
+	if login := strings.LastIndexByte(place, '@'); login >= 0 {
+		if strings.ContainsAny(place[:login], "/?#") {
+			return "" // there is no telling where a password ends or a query starts
+		}
+		place = place[login+1:]
+	}
+	if end := strings.IndexAny(place, "?#"); end >= 0 {
+		place = place[:end]
+	}
+	if place == "" || strings.ContainsFunc(place, func(c rune) bool { return c <= ' ' || c > '~' }) {
 		return ""
 	}
-	return " at " + u.Host + u.EscapedPath()
+	return " at " + place
 }
 
 func advise(in *abi.TokenExchange, code string) string {
@@ -158,7 +168,7 @@ func redact(words string, in *abi.TokenExchange, issued ...string) string {
 		secrets = append(secrets, strings.TrimRight(basic(in), "="))
 	}
 	for _, s := range secrets {
-		secrets = append(secrets, url.QueryEscape(s), url.PathEscape(s))
+		secrets = append(secrets, percent.QueryEscape(s), percent.PathEscape(s))
 	}
 	// The longest goes first, as one secret may contain another.
 	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
