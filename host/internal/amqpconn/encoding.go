@@ -21,9 +21,14 @@ const (
 	codeModified    = 0x27
 	codeSASLOutcome = 0x44
 
-	codeDeliveryAnnotations = 0x71
-	codeMessageAnnotations  = 0x72
-	codeFooter              = 0x78
+	codeHeader                = 0x70
+	codeDeliveryAnnotations   = 0x71
+	codeMessageAnnotations    = 0x72
+	codeProperties            = 0x73
+	codeApplicationProperties = 0x74
+	codeData                  = 0x75
+	codeValue                 = 0x77
+	codeFooter                = 0x78
 )
 
 // value is one encoded value. An absent one is empty.
@@ -84,7 +89,7 @@ func (v value) items() (count uint32, members []byte) {
 }
 
 // fields are the leading fields of a described list.
-type fields [10]value
+type fields [11]value
 
 // read fills f from v, and returns v's descriptor, or 0 if v is malformed.
 func (f *fields) read(v value) byte {
@@ -115,16 +120,18 @@ func (v value) uint() uint32 {
 	return 0
 }
 
-// text reads a string or a symbol. Anything else is empty.
-func (v value) text() string {
+// bytes reads a binary, a string or a symbol. Anything else is empty.
+func (v value) bytes() []byte {
 	switch {
 	case len(v) >= 2 && v[0]>>4 == 0xa:
-		return string(v[2:])
+		return v[2:]
 	case len(v) >= 5 && v[0]>>4 == 0xb:
-		return string(v[5:])
+		return v[5:]
 	}
-	return ""
+	return nil
 }
+
+func (v value) text() string { return string(v.bytes()) }
 
 // refusal reads an AMQP error, or returns nil.
 func (v value) refusal() *Refusal {
@@ -133,18 +140,4 @@ func (v value) refusal() *Refusal {
 		return nil
 	}
 	return &Refusal{Condition: f[0].text(), Description: f[1].text()}
-}
-
-// plainKeys reports whether every key of the map v is a scalar that is not
-// binary. go-amqp panics on any other key in annotations.
-func (v value) plainKeys() bool {
-	count, members := v.items()
-	for i := range count {
-		member, rest, ok := cut(members)
-		if !ok || i%2 == 0 && (member[0] < 0x40 || member[0] == 0x45 || member[0]&0xef == 0xa0 || member[0] >= 0xc0) {
-			return false
-		}
-		members = rest
-	}
-	return true
 }

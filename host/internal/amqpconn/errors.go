@@ -17,6 +17,8 @@ var (
 
 	errClosed     = errors.New("the connection was closed")
 	errUnreadable = violation("it sent a frame that was malformed or out of place")
+	errCutShort   = errors.New("a section of it is malformed or cut short")
+	errUnsound    = fmt.Errorf("it has a wrong size, a map key that is binary or compound, or more than %d levels of nesting", maxDepth)
 )
 
 // Refusal is an AMQP error from the broker.

@@ -42,8 +42,9 @@ type peerLink struct {
 	receives bool
 	// copies means that the broker agreed to leave the messages on its queue.
 	copies bool
-	// midMessage means that the next transfer continues a message.
-	midMessage bool
+	// refused means that the broker attached it only to detach it with a reason.
+	refused  bool
+	arriving *inbound
 }
 
 // guard reads each frame before go-amqp does. It stops those that would make
@@ -62,6 +63,12 @@ type guard struct {
 	links map[uint32]*peerLink
 }
 
+// layouts has the classes of the fields that the guard acts on, so that it never
+// believes a frame that go-amqp then refuses.
+var layouts = [256]string{
+	codeAttach: "SUB", codeFlow: "uUUUuuuubb", codeTransfer: "Uuxubby.bb", codeDisposition: "BUub", codeDetach: "Ub", codeSASLOutcome: "Y",
+}
+
 // farewell is a frame that is sound, but ends the connection's use.
 type farewell struct{ error }
 
@@ -72,9 +79,11 @@ var errWithheld = errors.New("the frame is for the outbox alone")
 func (g *guard) inspect(body []byte) error {
 	performative, payload, _ := cut(body)
 	var f fields
-	switch code := f.read(performative); code {
-	case 0:
+	code := f.read(performative)
+	if code == 0 || !performative.sound() || !f.are(layouts[code]) {
 		return violation("it sent a malformed frame")
+	}
+	switch code {
 	case codeSASLOutcome:
 		g.greeted = false
 		return saslOutcome(f[0].uint())
@@ -94,7 +103,7 @@ func (g *guard) inspect(body []byte) error {
 	case codeTransfer:
 		return g.transfer(&f, payload)
 	case codeDetach:
-		g.detach(&f)
+		return g.detach(&f)
 	case codeEnd:
 		if g.parting.Load() && f[0].null() {
 			return farewell{errClosed}
@@ -134,30 +143,44 @@ func (g *guard) attach(f *fields) error {
 	if len(g.links) >= maxLinks {
 		return violation("it attached more than %d links", maxLinks)
 	}
-	g.links[f[1].uint()] = &peerLink{name: f[0].text(), receives: f[2].bool(), copies: source[6].text() == "copy"}
+	l := &peerLink{name: f[0].text(), receives: f[2].bool(), copies: source[6].text() == "copy", refused: f[5].null()}
+	l.arriving = newInbound(f[10])
+	for handle, other := range g.links {
+		if handle == f[1].uint() || other.name == l.name {
+			return violation("it attached a link with a name or handle that is in use")
+		}
+	}
+	g.links[f[1].uint()] = l
 	return nil
 }
 
-func (g *guard) detach(f *fields) {
+func (g *guard) detach(f *fields) error {
 	g.mu.Lock()
 	l := g.links[f[0].uint()]
 	delete(g.links, f[0].uint())
 	g.mu.Unlock()
-	if o := g.observer.Load(); o != nil && l != nil && l.receives {
+	switch o := g.observer.Load(); {
+	case l == nil:
+		return violation("it detached a link that was not attached")
+	case l.receives && o != nil:
 		(*o).Detached(l.name, f[2].refusal())
+	case !l.receives && !l.refused && !f[1].bool():
+		// go-amqp would answer by closing the link, and then wait for ever.
+		return Because("the broker detached the link", f[2].refusal())
 	}
+	return nil
 }
 
-// copies reports whether the broker confirmed that the named link only browses.
-func (g *guard) copies(name string) bool {
+// named returns the broker's end of a link, or nil once that is detached.
+func (g *guard) named(name string) *peerLink {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for _, l := range g.links {
 		if l.name == name {
-			return l.copies
+			return l
 		}
 	}
-	return false
+	return nil
 }
 
 func (g *guard) flow(f *fields) error {
@@ -196,9 +219,6 @@ func (g *guard) disposition(f *fields) error {
 	case codeReleased:
 		v.Err = errors.New("the broker released it without storing it; the destination may not exist")
 	case codeModified:
-		if !state[2].plainKeys() {
-			return violation("it sent annotations with a key that is not a symbol")
-		}
 		v.Err = errors.New("the broker gave it back as modified, without storing it")
 	default:
 		if !f[3].bool() {
@@ -226,23 +246,8 @@ func (g *guard) transfer(f *fields, payload []byte) error {
 	if err := g.outbox.incoming(codeTransfer, f, ""); err != nil {
 		return err
 	}
-	first := !l.midMessage
-	l.midMessage = f[5].bool()
-	if !first {
-		return nil
-	}
-	if g.credit.Add(-1) < 0 {
+	if l.arriving.frames == 0 && g.credit.Add(-1) < 0 {
 		return violation("it sent more messages than it was given credit for")
 	}
-	for {
-		section, rest, ok := cut(payload)
-		if !ok {
-			return nil // the rest is in later frames, or go-amqp will refuse it
-		}
-		code, entries := section.described()
-		if (code == codeDeliveryAnnotations || code == codeMessageAnnotations || code == codeFooter) && !entries.plainKeys() {
-			return fmt.Errorf("%w: a key in its annotations is not a symbol", ErrUndecodable)
-		}
-		payload = rest
-	}
+	return l.arriving.transfer(f, payload)
 }

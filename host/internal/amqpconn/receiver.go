@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/Azure/go-amqp"
 
@@ -18,6 +19,8 @@ const maxMessageBytes = abi.MaxBodyBytes + 4<<20
 type Receiver struct {
 	*amqp.Receiver
 	conn *Conn
+	// peer is nil if the broker detached the link at once.
+	peer *peerLink
 }
 
 // NewReceiver attaches a receiving link.
@@ -31,7 +34,25 @@ func (c *Conn) NewReceiver(address string, options amqp.ReceiverOptions) (*Recei
 	if refusal := AsRefusal(err); refusal != nil {
 		return nil, refusal
 	}
-	return r, err
+	if err != nil {
+		return nil, err
+	}
+	if r.peer = c.wire.guard.named(r.LinkName()); r.peer != nil {
+		context.AfterFunc(r.peer.arriving.spoiled, r.awaitDetach)
+	}
+	return r, nil
+}
+
+// awaitDetach bounds go-amqp's wait for the answer when it closes the link over
+// an undecodable message.
+func (r *Receiver) awaitDetach() {
+	select {
+	case <-r.conn.Done():
+	case <-time.After(r.conn.patience):
+		if r.conn.wire.guard.named(r.LinkName()) == r.peer {
+			r.conn.Abort(context.Cause(r.peer.arriving.spoiled))
+		}
+	}
 }
 
 // Grant lets the broker send n more messages.
@@ -41,7 +62,7 @@ func (r *Receiver) Grant(n int) {
 }
 
 // Copies reports whether the broker confirmed that the link only browses.
-func (r *Receiver) Copies() bool { return r.conn.wire.guard.copies(r.LinkName()) }
+func (r *Receiver) Copies() bool { return r.peer != nil && r.peer.copies }
 
 // Next waits for a message, and appends it to batch with those that have
 // arrived behind it, up to batch's capacity. An error ends the link.
@@ -62,6 +83,8 @@ func (r *Receiver) Next(batch []*amqp.Message) ([]*amqp.Message, error) {
 func (r *Receiver) explain(err error) error {
 	closed, ok := errors.AsType[*amqp.LinkError](err)
 	switch {
+	case r.peer != nil && r.peer.arriving.spoiled.Err() != nil:
+		return context.Cause(r.peer.arriving.spoiled)
 	case !ok && r.conn.Err() != nil:
 		return r.conn.Err()
 	case !ok:
