@@ -74,6 +74,7 @@ func (c *Conn) Ask(what string, call func(context.Context) error) error {
 		c.Abort(fmt.Errorf("%w: no answer to %s within %v (readTimeoutInMillis)", ErrStalled, what, c.patience))
 	})
 	defer timer.Stop()
+	c.wire.guard.asked.Add(1)
 	err := call(context.Background())
 	if err != nil && c.Err() != nil {
 		return c.Err()

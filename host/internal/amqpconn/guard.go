@@ -3,7 +3,6 @@ package amqpconn
 import (
 	"errors"
 	"fmt"
-	"math"
 	"sync"
 	"sync/atomic"
 )
@@ -11,10 +10,10 @@ import (
 const (
 	// maxFrameBytes is the largest frame that the broker is allowed to send.
 	maxFrameBytes = 1 << 20
-	// maxRange bounds a disposition, because go-amqp visits every ID in one.
-	maxRange = 1 << 20
-	// maxLinks is well above what any of our sessions attaches.
-	maxLinks = 4096
+	// maxTransferFields is several times what a transfer needs ahead of its payload.
+	maxTransferFields = 512
+	// maxEchoes is how many requests for an echo may wait inside go-amqp.
+	maxEchoes = 16
 )
 
 // Verdict is the broker's word on a delivery.
@@ -49,15 +48,22 @@ type peerLink struct {
 
 // guard reads each frame before go-amqp does. It stops those that would make
 // go-amqp panic, spin or grow without bound, and notes what go-amqp discards.
+//
+// go-amqp queues all that it reads, even while it is stuck in a write. So it is
+// given only frames that we asked for, and a few echoes.
 type guard struct {
 	observer atomic.Pointer[Observer]
 	outbox   *outbox
 	// credit counts the messages that the broker may still send, on all links.
 	credit atomic.Int64
+	// asked counts our requests that the broker may still answer with an attach.
+	asked atomic.Int64
+	// echoes counts the requests for an echo that go-amqp has yet to answer.
+	echoes atomic.Int32
 	// parting is set once we have asked to end the session.
 	parting atomic.Bool
-	// greeted is false while a protocol header is due. Only the reader uses it.
-	greeted bool
+	// Only the reader uses these. greeted is false while a protocol header is due.
+	greeted, opened, begun bool
 
 	mu    sync.Mutex
 	links map[uint32]*peerLink
@@ -66,14 +72,15 @@ type guard struct {
 // layouts has the classes of the fields that the guard acts on, so that it never
 // believes a frame that go-amqp then refuses.
 var layouts = [256]string{
-	codeAttach: "SUB", codeFlow: "uUUUuuuubb", codeTransfer: "Uuxubby.bb", codeDisposition: "BUub", codeDetach: "Ub", codeSASLOutcome: "Y",
+	codeOpen: "..u", codeBegin: ".UUU", codeAttach: "SUB.y.....l",
+	codeFlow: "UUUUuuuubb", codeTransfer: "Uuxubby.bb", codeDisposition: "BUub", codeDetach: "Ub", codeSASLOutcome: "Y",
 }
 
 // farewell is a frame that is sound, but ends the connection's use.
 type farewell struct{ error }
 
-// errWithheld is a sound frame about transfers, of which go-amqp knows nothing.
-var errWithheld = errors.New("the frame is for the outbox alone")
+// errWithheld is a sound frame that go-amqp has no use for.
+var errWithheld = errors.New("the frame is not for go-amqp")
 
 // inspect checks the body of one frame.
 func (g *guard) inspect(body []byte) error {
@@ -82,6 +89,9 @@ func (g *guard) inspect(body []byte) error {
 	code := f.read(performative)
 	if code == 0 || !performative.sound() || !f.are(layouts[code]) {
 		return violation("it sent a malformed frame")
+	}
+	if !g.inTurn(code) {
+		return violation("it sent a frame out of turn, with the descriptor %#x", code)
 	}
 	switch code {
 	case codeSASLOutcome:
@@ -101,6 +111,9 @@ func (g *guard) inspect(body []byte) error {
 	case codeFlow:
 		return g.flow(&f)
 	case codeTransfer:
+		if len(performative) > maxTransferFields {
+			return violation("it sent a transfer with %d bytes of fields", len(performative))
+		}
 		return g.transfer(&f, payload)
 	case codeDetach:
 		return g.detach(&f)
@@ -113,6 +126,25 @@ func (g *guard) inspect(body []byte) error {
 		return farewell{Because("the broker closed the connection", f[0].refusal())}
 	}
 	return nil
+}
+
+// inTurn follows the order of SASL, open, begin and the session's frames.
+func (g *guard) inTurn(code byte) (ok bool) {
+	switch {
+	case code == codeClose:
+		return true
+	case code == codeOpen:
+		ok, g.opened = !g.opened, true
+	case code == codeBegin:
+		ok, g.begun = g.opened && !g.begun, true
+	case code == codeAttach:
+		ok = g.begun && g.asked.Add(-1) >= 0
+	case code > codeAttach && code <= codeEnd:
+		ok = g.begun
+	default:
+		ok = !g.opened
+	}
+	return ok
 }
 
 // saslOutcome leaves out the broker's own text, which could quote a secret.
@@ -140,8 +172,8 @@ func (g *guard) attach(f *fields) error {
 	source.read(f[5])
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if len(g.links) >= maxLinks {
-		return violation("it attached more than %d links", maxLinks)
+	if f[0].text() == "" {
+		return violation("it attached a link without a name")
 	}
 	l := &peerLink{name: f[0].text(), receives: f[2].bool(), copies: source[6].text() == "copy", refused: f[5].null()}
 	l.arriving = newInbound(f[10])
@@ -151,6 +183,11 @@ func (g *guard) attach(f *fields) error {
 		}
 	}
 	g.links[f[1].uint()] = l
+	if mode := f[4]; !l.receives && !mode.null() {
+		// It is for the receiver to choose rcv-settle-mode, but go-amqp would adopt the
+		// sender's wish for "second", and wait for an answer to each acknowledgement.
+		mode[1] = 0
+	}
 	return nil
 }
 
@@ -184,30 +221,51 @@ func (g *guard) named(name string) *peerLink {
 }
 
 func (g *guard) flow(f *fields) error {
-	var name string
-	var result error
-	if l := g.link(f[4]); l != nil && l.receives {
-		if f[6].null() {
-			return violation("it sent a flow frame without link-credit")
-		}
-		name, result = l.name, errWithheld
+	var sending string
+	switch l := g.link(f[4]); {
+	case l == nil && !f[4].null():
+		return violation("it sent a flow frame for a link that is not attached")
+	case l != nil && l.receives && f[6].null():
+		return violation("it sent a flow frame without link-credit")
+	case l != nil && l.receives:
+		sending = l.name
 	}
-	if err := g.outbox.incoming(codeFlow, f, name); err != nil {
+	if err := g.outbox.incoming(codeFlow, f, sending); err != nil {
 		return err
 	}
 	if o := g.observer.Load(); o != nil {
 		(*o).Flowed()
 	}
-	return result
+	if echo := f[9].bool(); echo && sending == "" && g.echoes.Load() < maxEchoes {
+		g.echoes.Add(1)
+		return nil
+	}
+	return errWithheld
+}
+
+// wrote is told of each frame that go-amqp writes.
+func (g *guard) wrote(frame []byte) {
+	if g.echoes.Load() > 0 && len(frame) > frameHeaderBytes {
+		if code, _ := value(frame[frameHeaderBytes:]).described(); code == codeFlow {
+			g.echoes.Add(-1)
+		}
+	}
 }
 
 func (g *guard) disposition(f *fields) error {
+	if !f[0].bool() {
+		return errWithheld // about what the broker sent, which we settle without its word
+	}
 	first, last := f[1].uint(), f[1].uint()
 	if !f[2].null() {
 		last = f[2].uint()
 	}
-	if last < first || last-first >= maxRange || last == math.MaxUint32 {
-		return violation("it settled the deliveries from %d to %d at once", first, last)
+	g.outbox.mu.Lock()
+	next := g.outbox.nextDelivery
+	g.outbox.mu.Unlock()
+	// IDs wrap around, so they are compared by their differences.
+	if int32(last-first) < 0 || int32(next-last) <= 0 {
+		return violation("it settled the deliveries from %d to %d, when the next to be sent was %d", first, last, next)
 	}
 	var state fields
 	var v Verdict
@@ -222,12 +280,12 @@ func (g *guard) disposition(f *fields) error {
 		v.Err = errors.New("the broker gave it back as modified, without storing it")
 	default:
 		if !f[3].bool() {
-			return nil
+			return errWithheld
 		}
 	}
 	o := g.observer.Load()
-	if o == nil || !f[0].bool() {
-		return nil
+	if o == nil {
+		return errWithheld
 	}
 	if (*o).Settled(first, last, v); !f[3].bool() {
 		if err := g.outbox.incoming(codeDisposition, f, ""); err != nil {

@@ -101,7 +101,10 @@ func (w *wire) Close() error {
 	return nil
 }
 
-func (w *wire) Write(frame []byte) (int, error) { return w.out.write(frame) }
+func (w *wire) Write(frame []byte) (int, error) {
+	w.guard.wrote(frame)
+	return w.out.write(frame)
+}
 
 // SetWriteDeadline does nothing: the gatherer sets one for each real write.
 func (w *wire) SetWriteDeadline(time.Time) error { return nil }
