@@ -1,10 +1,13 @@
 package host_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"io"
 	"net"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -163,4 +166,65 @@ func TestAPortThatSpeaksSomethingElseIsNamed(t *testing.T) {
 	if _, ok := errors.AsType[*host.ConnectError](err); !ok {
 		t.Fatalf("%v is not a ConnectError", err)
 	}
+}
+
+func TestAListenerMovesToTheBackup(t *testing.T) {
+	r := newRig(t, devbroker.Config{})
+	backup := startBroker(t, devbroker.Config{Queues: []devbroker.Queue{{Name: "q"}}})
+	same(t, "error", backup.Publish(devbroker.Message{Destination: queueQ, Body: []byte("backup")}), nil)
+	l := r.listen(r.connect("host", r.broker.URL()+","+backup.URL()), onQ, nil)
+	r.broker.RefuseConnections(true)
+	r.broker.DropConnections()
+	r.advanceUntil(time.Second, "the backup", func() bool { return backup.Depth("q") == 0 })
+	l.expect("backup")
+	same(t, "broker", r.seen(host.EventListening)[1].Broker, backup.Addr())
+	l.stop()
+}
+
+// hangingUpAtAttach returns the address of a way to the broker that lets clients
+// log in, and drops each as soon as it attaches a link.
+func (r *rig) hangingUpAtAttach() string {
+	socket, err := net.Listen("tcp", "127.0.0.1:0")
+	same(r.t, "error", err, nil)
+	var running sync.WaitGroup
+	r.t.Cleanup(func() {
+		_ = socket.Close()
+		r.broker.DropConnections()
+		running.Wait()
+	})
+	relay := func(client net.Conn) {
+		defer client.Close()
+		server, err := net.Dial("tcp", r.broker.Addr())
+		if err != nil {
+			return
+		}
+		defer server.Close()
+		running.Go(func() {
+			_, _ = io.Copy(client, server)
+			_ = client.Close()
+		})
+		for buffer := make([]byte, 4096); ; {
+			n, err := client.Read(buffer)
+			if err != nil || bytes.Contains(buffer[:n], []byte("\x00\x53\x12")) {
+				return
+			}
+			_, _ = server.Write(buffer[:n])
+		}
+	}
+	running.Go(func() {
+		for client, err := socket.Accept(); err == nil; client, err = socket.Accept() {
+			running.Go(func() { relay(client) })
+		}
+	})
+	return socket.Addr().String()
+}
+
+func TestABrokerThatHangsUpAtEveryAttachDoesNotKeepAGetOrANewListenerForEver(t *testing.T) {
+	r := newRig(t, devbroker.Config{}, onSystemClock)
+	address := r.hangingUpAtAttach()
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	_, err := tryGet(ctx, r.connect("host", address), host.GetOptions{Queue: "q", Timeout: 10 * time.Millisecond})
+	mentions(t, err, queueQ)
+	mentions(t, r.connect("host", address, "client_channel", `{"reconnectRetries": 0}`).Listen(ctx, onQ, failing), queueQ)
 }

@@ -178,3 +178,27 @@ func TestGetTakesWhatIsAheadOfAnUndecodableMessageAndThenNamesIt(t *testing.T) {
 		same(t, "depth", r.broker.Depth("q"), 1)
 	}
 }
+
+func TestGetListenAndRequestNeverUseTheSharedSession(t *testing.T) {
+	r := newRig(t, devbroker.Config{})
+	c := r.connect(share, "true")
+	r.send(c, host.Persistent, numbered(2)...)
+	r.get(c, host.GetOptions{Queue: "q"})
+	same(t, "error", c.Listen(t.Context(), host.ListenOptions{Queue: "q", Limit: 1}, func(context.Context, []*host.Delivery) error { return nil }), nil)
+	request, wait := r.asking(c, toQ, host.Message{})
+	r.answer(request, request.CorrelationID)
+	same(t, "error", wait().err, nil)
+	same(t, "connections", r.opened(), 4)
+}
+
+func TestEveryKindOfBodyIsDelivered(t *testing.T) {
+	r := newRig(t, devbroker.Config{})
+	for _, raw := range []string{
+		"\x00\x53\x77\xa1\x06幸福",                     // a string value
+		"\x00\x53\x75\xa0\x01a\x00\x53\x75\xa0\x01b", // two data sections
+		"\x00\x53\x73\x45",                           // fields, and no body
+	} {
+		r.publish(devbroker.Message{Destination: queueQ, Raw: []byte(raw)})
+	}
+	sameList(t, "bodies", r.get(r.connect(), host.GetOptions{Queue: "q", Count: 3}), []string{"幸福", "ab", ""})
+}

@@ -3,6 +3,7 @@ package host_test
 import (
 	"context"
 	"errors"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -296,5 +297,152 @@ func TestAnUndecodableMessageGivesAClearErrorWithBackoffAndBlocksNoneAheadOfIt(t
 		same(t, "dead messages", r.broker.Stats().Queues["q"].Dead, 1)
 		l.cancel()
 		same(t, "error", l.wait(), nil)
+	}
+}
+
+var errHandler = errors.New("the handler says no")
+
+func failing(context.Context, []*host.Delivery) error { return errHandler }
+
+func TestAFailureThatAStopMayHaveCausedDiscardsNothing(t *testing.T) {
+	lastAttempt := host.ListenOptions{Queue: "q", MaxAttempts: 1}
+	r := newRig(t, devbroker.Config{})
+	r.fill(queueQ, 1)
+	gate := make(chan struct{})
+	l := r.listen(r.connect(), lastAttempt, func(ctx context.Context, batch []*host.Delivery) error {
+		return errors.Join(until(gate)(ctx, batch), errHandler)
+	})
+	l.expect("0")
+	l.cancel()
+	close(gate)
+	l.stop()
+	same(t, "depth after a stop", r.broker.Depth("q"), 1)
+
+	l = r.listen(r.connect(), lastAttempt, until(nil))
+	l.expect("0")
+	same(t, "error of Close", r.host.Close(), nil)
+	same(t, "error of Listen", l.wait(), host.ErrClosed)
+	same(t, "depth after Close", r.broker.Depth("q"), 1)
+}
+
+// Copies of one message look like the redeliveries of a broker that does not count.
+func TestAttemptsRunOutEvenIfTheBrokerDoesNotCountThem(t *testing.T) {
+	r := newRig(t, devbroker.Config{Queues: []devbroker.Queue{{Name: "#DEAD_MSG_QUEUE"}}})
+	for _, m := range [][2]string{{"", "no ID"}, {"", "no ID"}, {"a", "same"}, {"a", "other"}, {"b", "same"}, {"a", "same"}} {
+		r.publish(devbroker.Message{Destination: queueQ, MessageID: m[0], Body: []byte(m[1])})
+	}
+	l := r.listen(r.connect(), host.ListenOptions{Queue: "q", MaxAttempts: 2, Limit: 6}, failing)
+	same(t, "error", l.wait(), nil)
+	sameList(t, "dead", r.bodies("#DEAD_MSG_QUEUE"), []string{"same"})
+	same(t, "its ID", r.broker.Messages("#DEAD_MSG_QUEUE")[0].MessageID, "a")
+}
+
+func TestAMessageWaitingForItsRetryDoesNotKeepALargeBatchFromFilling(t *testing.T) {
+	r := newRig(t, devbroker.Config{})
+	r.fill(queueQ, 900)
+	l := r.listen(r.connect(), host.ListenOptions{Queue: "q", BatchSize: 300}, func(_ context.Context, batch []*host.Delivery) error {
+		return batch[0].Retry()
+	})
+	r.awaitDepth("q", 3)
+	same(t, "batches", len(l.batches), 3)
+}
+
+func TestIntakePausesWhileAWholeWindowWaitsForItsRetry(t *testing.T) {
+	r := newRig(t, devbroker.Config{})
+	r.fill(queueQ, 100)
+	l := r.listen(r.connect("SUB_ACK_WINDOW_SIZE", "10"), onQ, failing)
+	l.expect(numbers(0, 10)...)
+	eventually(t, "ten waits", func() bool { return r.clock.Timers() == 10 })
+	r.get(r.connect(), host.GetOptions{Queue: r.filled("other")}) // time for any more credit to cross the socket
+	same(t, "unsettled", r.broker.Stats().Queues["q"].Unsettled, 10)
+	l.stop()
+}
+
+func TestATopicMessageThatOutlivesItsEndpointCanBeAcknowledgedButNotRetried(t *testing.T) {
+	r := newRig(t, devbroker.Config{})
+	gate, results := make(chan struct{}), make(chan error, 2)
+	l := r.listen(r.connect(), host.ListenOptions{Topics: []string{"t"}, BatchSize: 2}, func(ctx context.Context, batch []*host.Delivery) error {
+		err := until(gate)(ctx, batch)
+		results <- batch[0].Ack()
+		results <- batch[1].Retry()
+		return err
+	})
+	r.fill("topic://t", 2)
+	l.expect("0 1")
+	r.broker.DropConnections()
+	r.awaitEvents(host.EventGap, 1)
+	close(gate)
+	same(t, "error of Ack", next(t, results), nil)
+	mentions(t, next(t, results), "endpoint is gone")
+	same(t, "acknowledged and gaps", [2]int64{l.stats().Acknowledged, l.stats().Gaps}, [2]int64{1, 2})
+	l.stop()
+}
+
+func TestATopicListenerThatStopsHandlesWhatItHasFetchedAndReportsWhatFailed(t *testing.T) {
+	r := newRig(t, devbroker.Config{})
+	l := r.listen(r.connect(), host.ListenOptions{Topics: []string{"t"}, BatchSize: 2, BatchTimeout: time.Hour, RetryDelay: -1}, failing)
+	r.fill("topic://t", 1)
+	eventually(t, "the batch's timer", func() bool { return r.clock.Timers() == 1 })
+	l.cancel()
+	l.expect("0")
+	l.stop()
+	mentions(t, r.seen(host.EventGap)[0].Err, "waiting to be retried")
+}
+
+func TestASelectorStillAppliesAfterAReconnect(t *testing.T) {
+	for _, o := range []host.ListenOptions{{Queue: "q"}, {Topics: []string{"t"}}, {Topics: []string{"t"}, Endpoint: "e"}} {
+		r := newRig(t, devbroker.Config{Queues: []devbroker.Queue{{Name: "q", Subscriptions: []string{"t"}}}})
+		o.Selector = "n > 1"
+		l := r.listen(r.connect(), o, nil)
+		r.broker.DropConnections()
+		r.awaitEvents(host.EventListening, 2)
+		for n := range 3 {
+			r.publish(devbroker.Message{Destination: "topic://t", Body: []byte(strconv.Itoa(n)), Properties: map[string]any{"n": int64(n)}})
+		}
+		l.expect("2")
+		l.stop()
+		same(t, "a gap was reported", len(r.seen(host.EventGap)) > 0, o.Queue+o.Endpoint == "")
+	}
+}
+
+func TestAStandbyListenerTakesOverAnExclusiveQueue(t *testing.T) {
+	r := newRig(t, devbroker.Config{Queues: []devbroker.Queue{{Name: "q", Exclusive: true}}})
+	active := r.listen(r.connect(), onQ, nil)
+	standby := r.listen(r.connect(), onQ, nil)
+	r.fill(queueQ, 2)
+	active.expect("0", "1")
+	active.stop()
+	r.fill(queueQ, 1)
+	standby.expect("0")
+	standby.stop()
+}
+
+func TestAListenThatIsCancelledWhileConnectingReturnsNilWhateverTheCause(t *testing.T) {
+	r := newRig(t, devbroker.Config{})
+	r.broker.RefuseConnections(true)
+	ctx, cancel := context.WithCancelCause(t.Context())
+	c := r.connect("client_channel", `{"connectRetries": -1}`)
+	wait := inBackground(t, func() error { return c.Listen(ctx, onQ, failing) })
+	r.awaitEvents(host.EventConnectFailed, 1)
+	same(t, "state", r.host.Stats().Listeners[0].State, host.ListenerConnecting)
+	cancel(errors.New("a signal"))
+	same(t, "error", wait(), nil)
+}
+
+func TestATopicListenerThatIsStoppedWhileItIsDownReportsTheGap(t *testing.T) {
+	r := newRig(t, devbroker.Config{})
+	l := r.listen(r.connect(), host.ListenOptions{Topics: []string{"t"}}, nil)
+	r.broker.RefuseConnections(true)
+	r.broker.DropConnections()
+	r.awaitEvents(host.EventConnectFailed, 1)
+	l.stop()
+	same(t, "gaps", len(r.seen(host.EventGap)), 1)
+}
+
+func TestATopicListPastedAsOneTopicGetsAWarning(t *testing.T) {
+	for topic, warns := range map[string]bool{"a/>,b/>": true, "a/b ": true, "a/b c": false} {
+		r := newRig(t, devbroker.Config{})
+		r.listen(r.connect(), host.ListenOptions{Topics: []string{topic}}, nil).stop()
+		same(t, "a warning for "+topic, strings.Contains(r.logged(), "part of the name"), warns)
 	}
 }

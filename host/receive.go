@@ -106,10 +106,11 @@ type ListenOptions struct {
 	// RetryDelay is how long a failed message waits before it is delivered again.
 	// Zero means one second, and a negative value no wait.
 	RetryDelay time.Duration
-	// MaxAttempts, if above 0, discards a message that has failed that many times
-	// by the broker's count.
+	// MaxAttempts, if above 0, discards a message that has failed that many times.
+	// A delivery that was lost with its connection may count as one.
 	MaxAttempts int
-	// Limit, if above 0, ends the Listen once that many messages have been handled.
+	// Limit, if above 0, ends the Listen once the handler has been given that many
+	// messages, retries included.
 	Limit int
 }
 
@@ -151,9 +152,6 @@ func (c *Connection) Listen(ctx context.Context, o ListenOptions, handle Handler
 	if err = r.Listen(ctx, handlerCtx); h.life.Err() != nil {
 		return ErrClosed
 	}
-	if errors.Is(err, context.Canceled) {
-		return nil // stopped before it had connected
-	}
 	return err
 }
 
@@ -165,6 +163,12 @@ func (c *Connection) consumer(name string, source abi.PlanReceiveRequest, handle
 	source.Mapping, source.Protocol, source.Window = &c.settings().Mapping, c.protocol(), c.settings().SubAckWindowSize
 	if err := engine.Call(c.host.engine, abi.OpPlanReceive, &source, &r.Plan); err != nil {
 		return nil, err
+	}
+	// These are legal, and a broker would wait on them in silence.
+	for _, text := range append([]string{source.Queue, source.Endpoint}, source.Topics...) {
+		if strings.Contains(text, ",") || text != strings.TrimSpace(text) {
+			c.host.log.Warn("a comma, or a space at either end, is taken as part of the name; give several topics one by one", "for", name, "name", text)
+		}
 	}
 	r.Handler = func(ctx context.Context, items []*consumer.Item) error {
 		deliveries, batch := make([]Delivery, len(items)), make([]*Delivery, len(items))

@@ -51,6 +51,9 @@ func (c *Connection) Request(ctx context.Context, o RequestOptions, request Mess
 		return Message{}, err
 	}
 	defer done()
+	if o.Timeout < 0 {
+		return Message{}, errors.New("the timeout of a Request cannot be negative")
+	}
 	plan, err := c.plan(o.Mode, 1, true)
 	if err != nil {
 		return Message{}, err

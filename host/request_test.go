@@ -110,6 +110,8 @@ func TestRequestAndReplyRefuseWhatCannotWork(t *testing.T) {
 	mentions(t, err, "ReplyTo")
 	_, err = c.Request(t.Context(), host.RequestOptions{}, host.Message{})
 	mentions(t, err, "destination")
+	_, err = c.Request(t.Context(), host.RequestOptions{To: queueQ, Timeout: -1}, host.Message{})
+	mentions(t, err, "negative")
 	mentions(t, c.Reply(t.Context(), host.Message{}, host.Message{}), "no reply-to")
 	same(t, "connections", r.opened(), 0)
 }

@@ -34,6 +34,10 @@ type Consumer struct {
 
 	// once is set for a Get.
 	once bool
+	// told reports whether the caller has told a Listen to stop.
+	told func() bool
+	// failures is used only with MaxAttempts.
+	failures failures
 	// changed wakes Get or Listen when there is something for it to look at.
 	changed chan struct{}
 
@@ -118,6 +122,7 @@ func (c *Consumer) take() []*Item {
 	c.queue = c.queue[len(batch):]
 	c.handed += len(batch)
 	c.busy++
+	c.clearAlarm()
 	if c.orphans > 0 {
 		c.orphans = max(c.orphans-len(batch), 0)
 		if c.feed != nil {
@@ -125,6 +130,13 @@ func (c *Consumer) take() []*Item {
 		}
 	}
 	return batch
+}
+
+func (c *Consumer) clearAlarm() {
+	if c.batchAlarm != nil {
+		c.batchAlarm = nil
+		c.stopAlarm()
+	}
 }
 
 // handle gives batch to the handler, and settles what the handler did not.
@@ -144,7 +156,11 @@ func (c *Consumer) handle(ctx context.Context, batch []*Item) (failure, unsettle
 		s.Received += int64(len(batch))
 		s.LastMessageAt = batch[len(batch)-1].arrived
 	})
-	if failure = c.call(ctx, batch); failure == nil {
+	failure = c.call(ctx, batch)
+	for _, item := range batch {
+		item.Body = nil // items share an array, which one that waits for a retry keeps alive
+	}
+	if failure == nil {
 		return nil, c.acknowledge(batch)
 	}
 	for _, item := range batch {

@@ -47,6 +47,8 @@ type link struct {
 	source abi.Source
 	// These count messages from the start of the link.
 	granted, received, settled int
+	// waiting counts those that are parked.
+	waiting int
 }
 
 // attach makes the links of the plan on conn, without giving them credit.
@@ -124,8 +126,12 @@ func (f *feed) grant() {
 func (k *link) grant() {
 	c := k.feed.consumer
 	target := c.Plan.Credit
-	if c.careful > 0 {
+	switch {
+	case c.careful > 0:
 		target = 1
+	case k.waiting < target:
+		// A few messages that wait to be retried must not keep a batch from filling.
+		target = max(target, k.waiting+c.Plan.BatchSize)
 	}
 	n := target - c.orphans - (k.granted - k.settled)
 	if c.Limit > 0 {
@@ -157,12 +163,16 @@ func (k *link) read() error {
 		if err != nil {
 			return err
 		}
+		for i := range items {
+			if items[i].Message = &mapped[i]; c.MaxAttempts > 0 {
+				items[i].identity = identify(mapped[i].MessageID, items[i].Body)
+			}
+		}
 
 		c.mu.Lock()
 		k.received += len(items)
 		if !c.stopping && (!k.feed.dropped || k.source.Temporary) {
 			for i := range items {
-				items[i].Message = &mapped[i]
 				c.queue = append(c.queue, &items[i])
 			}
 		}

@@ -17,10 +17,18 @@ func (c *Consumer) Get(ctx context.Context) error {
 	c.once, c.Limit = true, c.Plan.BatchSize
 	conn, err := c.Connector.Connect(ctx)
 	deadline, wait := c.Connector.Clock.Now().Add(c.BatchTimeout), c.BatchTimeout
+	// One connection may be made after the deadline. A broker that takes each and
+	// drops it would otherwise keep the Get for ever.
+	overtime := false
+	mayReconnect := func() bool {
+		spent := overtime
+		overtime = c.BatchTimeout > 0 && !c.Connector.Clock.Now().Before(deadline)
+		return !spent
+	}
 	for ; err == nil; wait = max(deadline.Sub(c.Connector.Clock.Now()), min(c.BatchTimeout, time.Second)) {
 		var f *feed
 		if f, err = c.attach(conn); err != nil {
-			if conn.Err() == nil {
+			if conn.Err() == nil || !mayReconnect() {
 				_ = conn.Close() // nothing was received
 				return err
 			}
@@ -48,7 +56,7 @@ func (c *Consumer) Get(ctx context.Context) error {
 			c.Limit = max(min(len(c.queue), c.Limit-1), 1)
 			c.mu.Unlock()
 			conn, err = c.replace(ctx, f)
-		case conn.Err() == nil || errors.Is(f.err, amqpconn.ErrUndecodable):
+		case conn.Err() == nil || errors.Is(f.err, amqpconn.ErrUndecodable) || !mayReconnect():
 			_ = f.leave() // as above
 			return f.err
 		default:

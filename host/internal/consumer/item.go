@@ -1,6 +1,7 @@
 package consumer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,6 +26,8 @@ type Item struct {
 	raw     *amqp.Message
 	arrived time.Time
 	claimed atomic.Bool
+	// identity is the message's key in Consumer.failures, or 0.
+	identity uint64
 }
 
 // claim returns true for the one caller that gets to settle the item. A browsed
@@ -42,7 +45,7 @@ func (i *Item) early(settle func() error) error {
 	if err := settle(); err != nil {
 		return err
 	}
-	return i.link.feed.conn.Flush()
+	return i.doubt(i.link.feed.conn.Flush())
 }
 
 // Ack removes the message from its queue.
@@ -79,17 +82,21 @@ func (i *Item) retry() error {
 }
 
 func (i *Item) accept() error {
+	i.link.feed.consumer.failures.forget(i.identity)
 	return i.settled(i.link.AcceptMessage(context.Background(), i.raw), func(s *Snapshot) { s.Acknowledged++ })
 }
 
 func (i *Item) reject() error {
+	i.link.feed.consumer.failures.forget(i.identity)
 	return i.settled(i.link.RejectMessage(context.Background(), i.raw, nil), func(s *Snapshot) { s.Discarded++ })
 }
 
 func (i *Item) modify() error {
 	err := i.link.ModifyMessage(context.Background(), i.raw, &amqp.ModifyMessageOptions{DeliveryFailed: true})
 	if err != nil && i.link.source.Temporary {
-		i.link.feed.consumer.gap(i.link.feed.conn.Broker, errors.New("a message could not be retried, because its temporary endpoint is gone"))
+		err = errors.New("a message could not be retried, because its temporary endpoint is gone")
+		i.link.feed.consumer.gap(i.link.feed.conn.Broker, err)
+		return err
 	}
 	return i.settled(err, func(s *Snapshot) { s.Retried++ })
 }
@@ -107,19 +114,28 @@ func (i *Item) giveBack() error {
 		delayMs = -1
 	}
 	var s abi.Settlement
-	question := abi.SettleRequest{Redeliveries: i.Message.Redeliveries, MaxAttempts: int64(c.MaxAttempts), RetryDelayMs: delayMs}
+	question := abi.SettleRequest{
+		Redeliveries: max(i.Message.Redeliveries, c.failures.add(i.identity)), MaxAttempts: int64(c.MaxAttempts), RetryDelayMs: delayMs,
+	}
+	if c.told() {
+		// The stop may be what failed the handler, so this is never the last attempt.
+		// The default delay keeps the message here, where a topic listener reports its loss.
+		question.MaxAttempts, question.RetryDelayMs = 0, max(delayMs, 0)
+	}
 	if err := engine.Call(c.Connector.Engine, abi.OpSettle, &question, &s); err != nil {
 		return errors.Join(err, i.modify())
 	}
 	if s.Discard {
 		c.Connector.Monitor.Log.Error("discarding a message that has used up its attempts",
-			"for", c.Connector.User, "message_id", i.Message.MessageID, "attempts", i.Message.Redeliveries+1)
+			"for", c.Connector.User, "message_id", i.Message.MessageID, "attempts", question.Redeliveries+1)
 		return i.reject()
 	}
 	c.mu.Lock()
 	park := s.DelayMs > 0 && !f.dropped
 	if park {
 		f.parked[i] = c.Connector.Clock.AfterFunc(clock.Millis(s.DelayMs), i.unpark)
+		i.link.waiting++
+		i.link.grant()
 	}
 	c.mu.Unlock()
 	if park {
@@ -131,12 +147,25 @@ func (i *Item) giveBack() error {
 func (i *Item) unpark() {
 	f := i.link.feed
 	f.consumer.mu.Lock()
-	_, parked := f.parked[i]
-	delete(f.parked, i)
+	// A listener that is stopping would not take it again, so it is left to drop.
+	due := !f.dropped && !f.consumer.stopping
+	if due {
+		delete(f.parked, i)
+		i.link.waiting--
+	}
 	f.consumer.mu.Unlock()
-	if parked {
+	if due {
 		_ = i.modify() // if the link has gone, the broker has the message back anyway
 	}
+}
+
+// doubt explains a failure to tell the broker. For a temporary endpoint there is
+// none: the message went with the endpoint, and cannot come again.
+func (i *Item) doubt(err error) error {
+	if err == nil || i.link.source.Temporary {
+		return nil
+	}
+	return fmt.Errorf("the message could not be settled, so the broker may deliver it again: %w", cmp.Or(i.link.feed.conn.Err(), err))
 }
 
 // settled does the accounts for a disposition that go-amqp answered with err.
@@ -144,11 +173,8 @@ func (i *Item) settled(err error, count func(*Snapshot)) error {
 	k := i.link
 	c := k.feed.consumer
 	i.raw = nil
-	if err != nil {
-		if cause := k.feed.conn.Err(); cause != nil {
-			err = cause
-		}
-		return fmt.Errorf("the message could not be settled, so the broker may deliver it again: %w", err)
+	if err = i.doubt(err); err != nil {
+		return err
 	}
 	c.Status.update(count)
 	c.mu.Lock()

@@ -21,19 +21,23 @@ const catchUp = time.Second
 func (c *Consumer) Listen(ctx, handlerCtx context.Context) error {
 	c.init()
 	c.enter(Connecting)
-	c.Connector.Listener, c.Connector.Failing = true, c.remember
+	c.Connector.Failing = c.remember
+	c.told = func() bool { return ctx.Err() != nil || handlerCtx.Err() != nil }
 	conn, err := c.Connector.Connect(ctx)
 	if err != nil {
+		if errors.Is(ctx.Err(), context.Canceled) {
+			return nil // a deadline stays an error, since it never got to listen
+		}
 		return err
 	}
 
-	ctx, stop := context.WithCancel(ctx)
+	running, stop := context.WithCancel(ctx)
 	defer stop()
 	var workers sync.WaitGroup
 	for range c.Plan.Concurrency {
 		workers.Go(func() { c.work(handlerCtx, stop) })
 	}
-	f, err := c.supervise(ctx, conn)
+	f, err := c.supervise(running, conn)
 
 	c.enter(Stopping)
 	c.mu.Lock()
@@ -45,11 +49,11 @@ func (c *Consumer) Listen(ctx, handlerCtx context.Context) error {
 	c.ready.Broadcast()
 	c.mu.Unlock()
 	workers.Wait()
-	if c.stopAlarm != nil {
-		c.stopAlarm()
-	}
+	c.mu.Lock()
+	c.clearAlarm()
+	c.mu.Unlock()
 	if f != nil {
-		if err := f.leave(); err != nil && c.Status.Snapshot().Acknowledged > 0 {
+		if err := f.leave(); err != nil && !c.temporary() && c.Status.Snapshot().Acknowledged > 0 {
 			return unconfirmed(err)
 		}
 	}
@@ -63,10 +67,19 @@ func (c *Consumer) supervise(ctx context.Context, conn *amqpconn.Conn) (_ *feed,
 	var f *feed
 	// missedFrom is when a temporary endpoint was lost.
 	var missedFrom time.Time
-	for listened := false; err == nil; {
+	broker := conn.Broker
+	reportGap := func() {
+		if !missedFrom.IsZero() {
+			c.gap(broker, fmt.Errorf("the temporary topic endpoint was lost by %s; what it had yet to deliver, and what was published from then until %s, was missed",
+				missedFrom.Format(time.RFC3339Nano), c.Connector.Clock.Now().Format(time.RFC3339Nano)))
+			missedFrom = time.Time{}
+		}
+	}
+	defer reportGap() // in case it is stopped before it is back
+	for err == nil {
 		if f == nil {
 			if f, err = c.attach(conn); err != nil {
-				if !listened && conn.Err() == nil {
+				if !c.Connector.Listener && conn.Err() == nil {
 					_ = conn.Close() // nothing was received
 					return nil, err
 				}
@@ -76,15 +89,12 @@ func (c *Consumer) supervise(ctx context.Context, conn *amqpconn.Conn) (_ *feed,
 				continue
 			}
 		}
-		listened = true
+		c.Connector.Listener = true // from now on it never gives up
 		f.start()
 		c.enter(Listening)
 		c.Connector.Emit(monitor.Listening, conn.Broker, nil)
-		if !missedFrom.IsZero() {
-			c.gap(conn.Broker, fmt.Errorf("the temporary topic endpoint was lost at %s, with anything that it held; nothing published from then until %s was received",
-				missedFrom.Format(time.RFC3339Nano), c.Connector.Clock.Now().Format(time.RFC3339Nano)))
-			missedFrom = time.Time{}
-		}
+		broker = conn.Broker
+		reportGap()
 
 		select {
 		case <-ctx.Done():
@@ -153,6 +163,7 @@ func (c *Consumer) overlap(ctx context.Context, f *feed, conn *amqpconn.Conn) (n
 	if err != nil {
 		// The old subscription serves for as long as the broker lets it.
 		c.fail("could not subscribe with the new token", err)
+		conn.Abort(err) // the endpoints that it did get would fill, with nobody reading
 		c.await(ctx, f, func() bool { return false })
 		return nil, c.Connector.Clock.Now()
 	}
@@ -190,27 +201,16 @@ func (c *Consumer) gap(broker string, err error) {
 // work hands batches to the handler until the consumer stops. It calls reached
 // once the last message under Limit has been taken.
 func (c *Consumer) work(ctx context.Context, reached func()) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
 	for {
-		for !c.due() || ctx.Err() != nil {
-			if c.stopping {
-				return
-			}
-			c.ready.Wait()
+		batch, last := c.next(ctx)
+		if batch == nil {
+			return
 		}
-		batch := c.take()
-		if len(c.queue) > 0 {
-			c.ready.Signal()
-		}
-		last := c.Limit > 0 && c.handed == c.Limit
-		c.mu.Unlock()
-
 		failure, unsettled := c.handle(ctx, batch)
 		if failure != nil {
 			c.fail("the handler failed", failure)
 		}
-		if unsettled != nil && !c.temporary() {
+		if unsettled != nil {
 			c.fail("settling failed", unsettled)
 		}
 		if last {
@@ -221,7 +221,24 @@ func (c *Consumer) work(ctx context.Context, reached func()) {
 		if c.busy--; c.feed != nil && c.feed.leaving {
 			c.notify()
 		}
+		c.mu.Unlock()
 	}
+}
+
+// next waits for a batch, and returns nil once the consumer has stopped.
+func (c *Consumer) next(ctx context.Context) (batch []*Item, last bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for !c.due() || ctx.Err() != nil {
+		if c.stopping {
+			return nil, false
+		}
+		c.ready.Wait()
+	}
+	if batch = c.take(); len(c.queue) > 0 {
+		c.ready.Signal()
+	}
+	return batch, c.Limit > 0 && c.handed == c.Limit
 }
 
 // due reports whether a batch should go to the handler now. If only time is
@@ -239,13 +256,13 @@ func (c *Consumer) due() bool {
 	first := c.queue[0]
 	left := first.arrived.Add(c.BatchTimeout).Sub(c.Connector.Clock.Now())
 	if left > 0 && c.batchAlarm != first {
-		if c.batchAlarm = first; c.stopAlarm != nil {
-			c.stopAlarm()
-		}
-		c.stopAlarm = c.Connector.Clock.AfterFunc(left, func() {
+		c.clearAlarm()
+		c.batchAlarm, c.stopAlarm = first, c.Connector.Clock.AfterFunc(left, func() {
 			c.mu.Lock()
 			defer c.mu.Unlock()
-			c.batchAlarm = nil
+			if c.batchAlarm == first {
+				c.batchAlarm = nil
+			}
 			c.ready.Signal()
 		})
 	}
