@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,7 +35,9 @@ More than 1000 are taken 1000 at a time, and --timeout starts again for each.
 
 Messages are acknowledged only after they have been written out. A pipe can
 still drop what it has buffered, so to move messages use --forward-to: it
-acknowledges each one only once the broker has accepted its copy.`,
+acknowledges each one only once the broker has accepted its copy, and with
+--browse leaves them all. A broker accepts, and drops, what is published to a
+topic that nobody subscribes to.`,
 		Example: `  solconnect get -c prod.yaml --queue orders --count 100 > orders.jsonl
   solconnect get -c prod.yaml --queue orders --browse --selector "region = 'EU'"
   solconnect get -c prod.yaml --queue '#DEAD_MSG_QUEUE' --count 500 --forward-to queue://orders`,
@@ -55,9 +58,12 @@ acknowledges each one only once the broker has accepted its copy.`,
 }
 
 func (g *getFlags) run(ctx context.Context) error {
-	// Solace takes a bare name for a topic, and accepts and drops what nobody subscribes to.
+	// A bare name could be read as a topic, and a broker accepts and drops what nobody subscribes to.
 	if to := strings.ToLower(g.forwardTo); g.connection.cmd.Flags().Changed("forward-to") && !strings.HasPrefix(to, "queue:") && !strings.HasPrefix(to, "topic:") {
 		return usagef("--forward-to takes queue://NAME or topic://TOPIC, not %q", g.forwardTo)
+	}
+	if g.options.Browse && g.options.Count > maxGetBatch {
+		return usagef("--browse takes a --count of at most %d", maxGetBatch)
 	}
 	conn, err := g.connection.connect()
 	if err != nil {
@@ -65,9 +71,7 @@ func (g *getFlags) run(ctx context.Context) error {
 	}
 	for received := 0; received < g.options.Count; {
 		options := g.options
-		if !options.Browse { // a second browse would start from the first message again
-			options.Count = min(options.Count-received, maxGetBatch)
-		}
+		options.Count = min(options.Count-received, maxGetBatch)
 		n, err := g.getBatch(ctx, conn, options)
 		if received += n; err == nil && received == 0 {
 			g.app.notef("no messages")
@@ -100,19 +104,22 @@ func (g *getFlags) forward(ctx context.Context, conn *host.Connection, deliverie
 	ctx, cancel := withGrace(ctx)
 	defer cancel()
 	results, err := conn.Send(ctx, host.SendOptions{Mode: host.Persistent}, messages...)
+	if err != nil {
+		err = fmt.Errorf("what was not forwarded stays on the queue: %w", err)
+	}
 	moved := 0
+	var unacknowledged error
 	for i, result := range results {
 		if result.Outcome != host.Accepted {
 			continue
 		}
-		moved++
-		if ackErr := deliveries[i].Ack(); ackErr != nil {
-			err = errors.Join(err, fmt.Errorf("message %d was forwarded but not acknowledged, so it will be delivered again: %w", i, ackErr))
+		if moved++; !g.options.Browse {
+			unacknowledged = cmp.Or(unacknowledged, deliveries[i].Ack())
 		}
 	}
 	g.app.notef("forwarded %d of %s to %s", moved, plural(len(messages), "message"), g.forwardTo)
-	if err != nil {
-		return fmt.Errorf("what was not forwarded stays on the queue: %w", err)
+	if unacknowledged != nil {
+		err = errors.Join(err, fmt.Errorf("some that were forwarded may also stay on the queue: %w", unacknowledged))
 	}
-	return nil
+	return err
 }
