@@ -3,13 +3,11 @@ package host
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"sync"
 
 	"github.com/solconnect/solconnect/abi"
-	"github.com/solconnect/solconnect/host/internal/engine"
 	"github.com/solconnect/solconnect/host/internal/publisher"
 )
 
@@ -18,8 +16,6 @@ import (
 const (
 	pieceMessages = 256
 	pieceBytes    = abi.MaxRequestBytes / 2
-	// maxStencilBytes is the largest piece that a Connection's stencil may keep alive.
-	maxStencilBytes = 64 << 10
 )
 
 // stencil is the core's answer for one document. The core is pure and never sees a
@@ -34,9 +30,7 @@ type stencil struct {
 
 // piece is the reusable memory of one call to the core.
 type piece struct {
-	request abi.ToAMQPRequest
-	result  abi.ToAMQPResult
-	size    int
+	question
 	members []member
 	// lastKey is the latest description in a form that can be compared.
 	lastKey, nextKey []byte
@@ -44,14 +38,14 @@ type piece struct {
 
 // member is a document of a piece.
 type member struct {
-	// index is its place in the Send, and message the place in the request of the
+	// index is its place in the Send, and message the place in the question of the
 	// description that stands for it, or -1 for the stencil.
 	index, message int
 	// repeat means that the description is another document's.
 	repeat bool
 }
 
-var pieces = sync.Pool{New: func() any { return new(piece) }}
+var pieces = sync.Pool{New: func() any { return &piece{question: question{answered: make(chan struct{}, 1)}} }}
 
 func (b *batch) mapPiece() {
 	c, h := b.connection, b.connection.host
@@ -63,15 +57,18 @@ func (b *batch) mapPiece() {
 	}
 	b.describe(p)
 
-	asked, members := len(p.request.Messages), int64(len(p.members))
-	firstID := h.lastID.Add(members) - members
-	if err := b.ask(p, nowMs, firstID); err != nil {
+	asked := len(p.messages)
+	if p.options, p.nowMs, p.answer = b.options, nowMs, (answer{}); asked > 0 {
+		c.ask(&p.question)
+	}
+	if p.err != nil {
 		for _, m := range p.members {
-			b.Report(m.index, abi.OutcomeNotSent, err)
+			b.Report(m.index, abi.OutcomeNotSent, p.err)
 		}
 		return
 	}
-	nextID, failures := firstID+int64(asked), p.result.Failures
+	repeats, failures := int64(len(p.members)-asked), p.failures
+	nextID := h.lastID.Add(repeats) - repeats
 	b.ready = slices.Grow(b.ready, len(p.members))
 	var fields *abi.AMQPMessage
 	for _, m := range p.members {
@@ -86,7 +83,7 @@ func (b *batch) mapPiece() {
 			fields = nil
 			continue
 		default:
-			fields = &p.result.Messages[m.message]
+			fields = &p.fields[m.message]
 		}
 		document, id := &b.documents[m.index], fields.MessageID
 		if m.repeat && id != "" && document.MessageID == "" {
@@ -97,15 +94,15 @@ func (b *batch) mapPiece() {
 		b.results[m.index].MessageID = cmp.Or(document.MessageID, id)
 		b.ready = append(b.ready, publisher.Document{Index: m.index, Fields: fields, MessageID: id, Body: document.Body})
 	}
-	if asked > 0 && fields != nil && p.size <= maxStencilBytes {
-		c.stencil.Store(&stencil{options: b.options, nowMs: nowMs, key: bytes.Clone(p.lastKey), fields: fields})
+	if asked > 0 && fields != nil && p.size <= maxSmallBytes {
+		c.stencil.Store(&stencil{options: b.options, nowMs: p.nowMs, key: bytes.Clone(p.lastKey), fields: fields})
 	}
 }
 
 // describe makes the next documents the members of p, and puts those that differ
-// from the one before in its request.
+// from the one before in its question.
 func (b *batch) describe(p *piece) {
-	messages := p.request.Messages[:0]
+	messages := p.messages[:0]
 	p.members, p.size = p.members[:0], 0
 	for ; b.mapped < len(b.documents) && len(p.members) < pieceMessages && p.size < pieceBytes; b.mapped++ {
 		n := len(messages)
@@ -126,25 +123,5 @@ func (b *batch) describe(p *piece) {
 		}
 		p.members = append(p.members, member{index: b.mapped, message: len(messages) - 1, repeat: repeat})
 	}
-	p.request.Messages = messages
-}
-
-// ask has the core map the messages of p's request, if there are any.
-func (b *batch) ask(p *piece, nowMs, firstID int64) error {
-	h, messages := b.connection.host, p.request.Messages
-	if p.result = (abi.ToAMQPResult{}); len(messages) == 0 {
-		return nil
-	}
-	p.request = abi.ToAMQPRequest{
-		Mapping: &b.connection.settings().Mapping, Mode: string(cmp.Or(b.options.Mode, Persistent)), Destination: b.options.To,
-		NowMs: nowMs, IDPrefix: h.idPrefix, FirstID: firstID, Messages: messages,
-	}
-	if err := engine.Call(h.engine, abi.OpToAMQP, &p.request, &p.result); err != nil {
-		return err
-	}
-	if len(p.result.Messages) != len(messages) {
-		return fmt.Errorf("the core mapped %d messages of %d", len(p.result.Messages), len(messages))
-	}
-	h.warn(p.result.Warnings)
-	return nil
+	p.messages = messages
 }

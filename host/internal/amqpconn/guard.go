@@ -260,13 +260,6 @@ func (g *guard) disposition(f *fields) error {
 	if !f[2].null() {
 		last = f[2].uint()
 	}
-	g.outbox.mu.Lock()
-	next := g.outbox.nextDelivery
-	g.outbox.mu.Unlock()
-	// IDs wrap around, so they are compared by their differences.
-	if int32(last-first) < 0 || int32(next-last) <= 0 {
-		return violation("it settled the deliveries from %d to %d, when the next to be sent was %d", first, last, next)
-	}
 	var state fields
 	var v Verdict
 	switch state.read(f[4]) {
@@ -280,18 +273,16 @@ func (g *guard) disposition(f *fields) error {
 		v.Err = errors.New("the broker gave it back as modified, without storing it")
 	default:
 		if !f[3].bool() {
-			return errWithheld
+			return errWithheld // it has no outcome yet
 		}
 	}
-	o := g.observer.Load()
-	if o == nil {
-		return errWithheld
+	if err := g.outbox.settle(first, last, f[3].bool()); err != nil {
+		return err
 	}
-	if (*o).Settled(first, last, v); !f[3].bool() {
-		if err := g.outbox.incoming(codeDisposition, f, ""); err != nil {
-			return err
+	if o := g.observer.Load(); o != nil {
+		if (*o).Settled(first, last, v); !f[3].bool() {
+			(*o).Flowed()
 		}
-		(*o).Flowed()
 	}
 	return errWithheld
 }

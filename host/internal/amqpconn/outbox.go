@@ -187,18 +187,32 @@ func (o *outbox) incoming(code byte, f *fields, link string) error {
 				o.echo(c)
 			}
 		}
-	case codeDisposition:
-		// An outcome that is not settled waits for us to settle it.
-		if !f[3].bool() && !o.ended {
-			answer := beginFrame(o.staged, o.channel, codeDisposition)
-			answer.bool(false) // from a sender
-			answer.uint(f[1].uint())
-			answer.uint(max(f[1].uint(), f[2].uint()))
-			answer.bool(true)
-			o.staged = answer.end()
-			o.answers++
-		}
 	}
+	return o.checkAnswers()
+}
+
+// settle checks the range of an outcome. One that the broker has not settled waits
+// for us to, and that answer is staged.
+func (o *outbox) settle(first, last uint32, settled bool) error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	// IDs wrap around, so they are compared by their differences.
+	if int32(last-first) < 0 || int32(o.nextDelivery-last) <= 0 {
+		return violation("it settled the deliveries from %d to %d, when the next to be sent was %d", first, last, o.nextDelivery)
+	}
+	if !settled && !o.ended {
+		answer := beginFrame(o.staged, o.channel, codeDisposition)
+		answer.bool(false) // from a sender
+		answer.uint(first)
+		answer.uint(last)
+		answer.bool(true)
+		o.staged = answer.end()
+		o.answers++
+	}
+	return o.checkAnswers()
+}
+
+func (o *outbox) checkAnswers() error {
 	if o.answers > maxAnswers {
 		return violation("it asked for %d answers without reading one", maxAnswers)
 	}

@@ -145,7 +145,7 @@ func (l *line) expire(due func(time.Time) bool) {
 	}
 	stuck := func(since time.Time) bool { return !since.IsZero() && due(since.Add(l.ackTimeout)) }
 	switch {
-	case stuck(l.stagedAt), slices.ContainsFunc(l.jobs, func(j *job) bool { return len(j.queue) > 0 && stuck(j.queue[0].starved) }):
+	case stuck(l.heldSince), slices.ContainsFunc(l.jobs, func(j *job) bool { return len(j.queue) > 0 && stuck(j.queue[0].starved) }):
 		l.conn.Abort(fmt.Errorf("%w: it would not take a message for %v", amqpconn.ErrStalled, l.ackTimeout))
 	case l.expired >= l.window:
 		l.conn.Abort(fmt.Errorf("%w: a whole window went unconfirmed for %v", amqpconn.ErrStalled, l.ackTimeout))

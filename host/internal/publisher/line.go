@@ -23,10 +23,10 @@ type line struct {
 	expired int
 	// unflushed are the Direct documents that may not have reached the socket.
 	unflushed []*Document
-	// latest is the document staged last, at stagedAt, until all of it has reached
-	// the socket. The broker's window can hold back part of it, but of no other.
-	latest   *Document
-	stagedAt time.Time
+	// latest is the document staged last, until all of it has reached the socket. The
+	// broker's window can hold back part of it, since heldSince, but of no other.
+	latest    *Document
+	heldSince time.Time
 	// waiting means that the pump has work that waits for the broker.
 	waiting    bool
 	progress   bool
@@ -124,7 +124,7 @@ func (l *line) Settled(first, last uint32, v amqpconn.Verdict) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	settle := func(d *Document) bool {
-		if d.delivery < first || d.delivery > last {
+		if d.delivery-first > last-first { // IDs wrap around
 			return false
 		}
 		if l.progress = true; d.expired {
@@ -161,9 +161,10 @@ func (l *line) end() (progress bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.Publisher.line = nil
+	// If the broker closed the connection over a message, it may be one of these.
+	others := l.sentDirect || l.expired > 0
 	docs := l.recall(func(d *Document) bool {
-		// If the broker closed the connection over a message, it may be a Direct one.
-		d.alone = d.alone && !l.sentDirect
+		d.alone = d.alone && !others
 		return true
 	})
 	l.requeue(docs, abi.FateConnectionLost, l.conn.Err())

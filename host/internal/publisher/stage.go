@@ -125,14 +125,16 @@ func (l *line) stage(j *job, k *link, now time.Time) (size int) {
 	l.links.touch(k)
 	l.expect(j.request)
 	if j.plan.Confirmed {
-		if d.alone = l.live() == 0; !d.alone {
+		// Even a flight that has expired may be what the broker closes the link over.
+		d.alone = l.live() == 0 && !slices.ContainsFunc(l.flights, func(other *Document) bool { return other.link == k })
+		if l.live() > 0 {
 			l.flights[len(l.flights)-1].alone = false
 		}
 		l.flights, l.windowFull = append(l.flights, d), false
 	} else {
 		l.unflushed, l.sentDirect = append(l.unflushed, d), true
 	}
-	l.latest, l.stagedAt = d, now
+	l.latest, l.heldSince = d, time.Time{}
 	return size
 }
 
@@ -146,7 +148,10 @@ func (l *line) flush() (written bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !backlogged {
-		l.latest, l.stagedAt = nil, time.Time{}
+		l.latest, l.heldSince = nil, time.Time{}
+	} else if l.heldSince.IsZero() {
+		l.heldSince = l.connector.Clock.Now()
+		l.alarm(l.heldSince.Add(l.ackTimeout))
 	}
 	l.unflushed = slices.DeleteFunc(l.unflushed, func(d *Document) bool {
 		if d.link.closed || d == l.latest || l.conn.Err() != nil {
