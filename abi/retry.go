@@ -23,6 +23,8 @@ type RetryState struct {
 	SinceMs int64 `json:"since_ms,omitempty"`
 	// Refusals counts refused logins since the last connection.
 	Refusals int64 `json:"refusals,omitempty"`
+	// Fatals counts fatal attempts in a row.
+	Fatals int64 `json:"fatals,omitempty"`
 	// Setbacks counts connections in a row that ended having achieved nothing,
 	// and Stalls those among them that the client gave up on.
 	Setbacks int64 `json:"setbacks,omitempty"`

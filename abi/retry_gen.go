@@ -208,8 +208,8 @@ func (z *RetryResult) Msgsize() (s int) {
 func (z *RetryState) MarshalMsg(b []byte) (o []byte, err error) {
 	o = b
 	// check for omitted fields
-	zb0001Len := uint32(8)
-	var zb0001Mask uint8 /* 8 bits */
+	zb0001Len := uint32(9)
+	var zb0001Mask uint16 /* 9 bits */
 	_ = zb0001Mask
 	if z.Reconnecting == false {
 		zb0001Len--
@@ -235,13 +235,17 @@ func (z *RetryState) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x20
 	}
-	if z.Setbacks == 0 {
+	if z.Fatals == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x40
 	}
-	if z.Stalls == 0 {
+	if z.Setbacks == 0 {
 		zb0001Len--
 		zb0001Mask |= 0x80
+	}
+	if z.Stalls == 0 {
+		zb0001Len--
+		zb0001Mask |= 0x100
 	}
 	// variable map header, size zb0001Len
 	o = pack.AppendMapHeader(o, zb0001Len)
@@ -279,11 +283,16 @@ func (z *RetryState) MarshalMsg(b []byte) (o []byte, err error) {
 			o = pack.AppendInt64(o, z.Refusals)
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
+			// string "fatals"
+			o = append(o, 0xa6, 0x66, 0x61, 0x74, 0x61, 0x6c, 0x73)
+			o = pack.AppendInt64(o, z.Fatals)
+		}
+		if (zb0001Mask & 0x80) == 0 { // if not omitted
 			// string "setbacks"
 			o = pack.AppendRaw(o, "\xa8\x73\x65\x74\x62\x61\x63\x6b\x73")
 			o = pack.AppendInt64(o, z.Setbacks)
 		}
-		if (zb0001Mask & 0x80) == 0 { // if not omitted
+		if (zb0001Mask & 0x100) == 0 { // if not omitted
 			// string "stalls"
 			o = pack.AppendRaw(o, "\xa6\x73\x74\x61\x6c\x6c\x73")
 			o = pack.AppendInt64(o, z.Stalls)
@@ -338,6 +347,11 @@ func (z *RetryState) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			if err != nil {
 				return
 			}
+		case "fatals":
+			z.Fatals, bts, err = pack.ReadInt64Bytes(bts)
+			if err != nil {
+				return
+			}
 		case "setbacks":
 			z.Setbacks, bts, err = pack.ReadInt64Bytes(bts)
 			if err != nil {
@@ -361,7 +375,7 @@ func (z *RetryState) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *RetryState) Msgsize() (s int) {
-	s = 1 + 13 + pack.BoolSize + 5 + pack.Int64Size + 5 + pack.IntSize + 4 + pack.Int64Size + 9 + pack.Int64Size + 9 + pack.Int64Size + 9 + pack.Int64Size + 7 + pack.Int64Size
+	s = 1 + 13 + pack.BoolSize + 5 + pack.Int64Size + 5 + pack.IntSize + 4 + pack.Int64Size + 9 + pack.Int64Size + 9 + pack.Int64Size + 7 + pack.Int64Size + 9 + pack.Int64Size + 7 + pack.Int64Size
 	return
 }
 

@@ -46,6 +46,11 @@ func Fate(in *abi.FateRequest) (abi.Fate, error) {
 	}
 	switch in.Event {
 	case abi.FateRefused:
+		// A suspect that does not close its link again was a bystander, whose first
+		// copy may have been stored.
+		if in.Suspect {
+			return abi.Fate{Outcome: abi.OutcomeUnknown}, nil
+		}
 		return refused, nil
 	case abi.FateAbandoned:
 		if in.Sent || in.InDoubt || in.Suspect {

@@ -15,6 +15,9 @@ const (
 	// maxStalls is how many connections in a row may confirm nothing. Without it
 	// a Send to such a broker would take one timeout per window of documents.
 	maxStalls = 3
+	// maxSetbacks is how many in a row may end at once: five minutes of them at the
+	// default wait. Each login restores the retries, so these would never run out.
+	maxSetbacks = 100
 	// steadyMs is the age at which a connection counts as having worked.
 	steadyMs = 10_000
 )
@@ -27,6 +30,8 @@ func Step(in *abi.RetryStep) (abi.RetryResult, error) {
 	if p.Hosts < 1 {
 		return abi.RetryResult{}, &abi.Error{Code: abi.CodeInvalidArgument, Field: "policy.hosts", Message: "there is no host to try"}
 	}
+	// A clock that was put back must not add its jump to the time allowed.
+	s.SinceMs = min(s.SinceMs, in.NowMs)
 	switch in.Event {
 	case abi.RetryStart:
 		return dial(abi.RetryState{SinceMs: in.NowMs}, 0), nil
@@ -35,9 +40,13 @@ func Step(in *abi.RetryStep) (abi.RetryResult, error) {
 	case abi.RetryLost, abi.RetryStalled:
 		return reconnect(in), nil
 	case abi.RetryFailed:
+		s.Fatals = 0
 		return advance(p, s, in.NowMs, p.Channel.RetryWaitMs), nil
-	case abi.RetryRefused, abi.RetryFatal:
-		return refused(in), nil
+	case abi.RetryRefused:
+		s.Fatals = 0
+		return refused(p, s, in.NowMs), nil
+	case abi.RetryFatal:
+		return fatal(p, s, in.NowMs), nil
 	}
 	return abi.RetryResult{}, &abi.Error{Code: abi.CodeInvalidArgument, Field: "event", Message: fmt.Sprintf("unknown retry event %.64q", in.Event)}
 }
@@ -56,7 +65,9 @@ func reconnect(in *abi.RetryStep) abi.RetryResult {
 			s.Setbacks = was.Setbacks + 1
 		}
 	}
-	if !p.Listener && (s.Stalls >= maxStalls || p.Channel.ReconnectRetries == 0 && !p.Channel.ReconnectTimed) {
+	never := p.Channel.ReconnectRetries == 0 && !p.Channel.ReconnectTimed
+	futile := s.Stalls >= maxStalls || s.Setbacks >= maxSetbacks && p.Channel.ReconnectRetries >= 0
+	if !p.Listener && (never || futile) {
 		return giveUp(s)
 	}
 	if s.Setbacks < 2 {
@@ -65,29 +76,45 @@ func reconnect(in *abi.RetryStep) abi.RetryResult {
 	return dial(s, min(backoff(minOpenEndedWaitMs, s.Setbacks-2), max(p.Channel.RetryWaitMs, 1000)))
 }
 
-// refused handles a failure that the same attempt would only repeat.
-func refused(in *abi.RetryStep) abi.RetryResult {
-	p, s := &in.Policy, in.State
+// refused handles a login that the broker would not take.
+func refused(p *abi.RetryPolicy, s abi.RetryState, nowMs int64) abi.RetryResult {
 	s.Refusals++
-	freshToken := in.Event == abi.RetryRefused && p.Refreshable
 	var next abi.RetryResult
 	switch {
-	case freshToken && s.Refusals == 1:
+	case p.Refreshable && s.Refusals == 1:
 		next = dial(s, 0)
-	case s.Reconnecting && p.Listener:
-		next = advance(p, s, in.NowMs, backoff(max(p.Channel.RetryWaitMs, minOpenEndedWaitMs), s.Refusals-1))
-	case s.Reconnecting && in.Event == abi.RetryRefused:
-		// A broker in mid-failover may refuse a login that it will take later.
-		next = advance(p, s, in.NowMs, p.Channel.RetryWaitMs)
-	case in.Event == abi.RetryFatal && s.Host+1 < p.Hosts:
-		// A bad certificate on one host says nothing about the next.
-		s.Host, s.Try = s.Host+1, 0
-		next = dial(s, 0)
-	default:
+	case !s.Reconnecting:
 		return giveUp(s)
+	case p.Listener:
+		next = advance(p, s, nowMs, backoff(max(p.Channel.RetryWaitMs, minOpenEndedWaitMs), s.Refusals-1))
+	default:
+		// A broker in mid-failover may refuse a login that it will take later.
+		next = advance(p, s, nowMs, p.Channel.RetryWaitMs)
 	}
-	next.FreshToken = freshToken && next.Action == abi.RetryDial
+	next.FreshToken = p.Refreshable && next.Action == abi.RetryDial
 	return next
+}
+
+// fatal handles a failure that the same attempt would only repeat. A bad
+// certificate on one host says nothing about the others, before or after it, so
+// the effort ends early only when each has failed in that way.
+func fatal(p *abi.RetryPolicy, s abi.RetryState, nowMs int64) abi.RetryResult {
+	hosts := int64(p.Hosts)
+	if p.Channel.ConnectRetriesPerHost < 0 {
+		hosts = 1
+	}
+	s.Fatals++
+	s.Try = max(p.Channel.ConnectRetriesPerHost, 0) // its other tries are skipped
+	switch {
+	case s.Fatals >= hosts && s.Reconnecting && p.Listener:
+		return advance(p, s, nowMs, backoff(max(p.Channel.RetryWaitMs, minOpenEndedWaitMs), s.Fatals-hosts))
+	case s.Fatals >= hosts:
+		return giveUp(s)
+	case s.Host+1 < p.Hosts:
+		s.Host, s.Try = s.Host+1, 0
+		return dial(s, 0)
+	}
+	return advance(p, s, nowMs, p.Channel.RetryWaitMs)
 }
 
 // advance moves to the attempt after a failed one.

@@ -59,6 +59,8 @@ func Step(in *abi.SessionStep) (abi.SessionResult, error) {
 		case idle && in.NowMs >= s.CloseAtMs:
 			closeNow()
 		case idle:
+			// A clock that was put back must not add its jump to the TTL.
+			s.CloseAtMs = min(s.CloseAtMs, in.NowMs+s.TTLMs)
 			commands = append(commands, abi.SessionStartTimer)
 		}
 	case abi.SessionFailed, abi.SessionShutdown:
