@@ -2,21 +2,15 @@ package host
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"time"
 
 	"github.com/solconnect/solconnect/abi"
-	"github.com/solconnect/solconnect/host/internal/engine"
 	"github.com/solconnect/solconnect/host/internal/rest"
 )
 
 const (
-	// One call of the core maps at most restBatch documents, and stops adding to
-	// them at restBatchBytes, so that a long Send starts at once and stays small.
-	restBatch      = 256
-	restBatchBytes = 2 << 20
 	// restCloseGrace is how long Host.Close lets a posted document be confirmed.
 	restCloseGrace = 3 * time.Second
 	// restReplyGrace lets the broker, whose wait for a reply starts after ours, say
@@ -101,54 +95,4 @@ func holdBack(results []Result, why error) {
 			results[i].Outcome, results[i].Err = NotSent, why
 		}
 	}
-}
-
-func (c *Connection) toREST(mode Mode, to string) abi.ToRESTRequest {
-	args := abi.ToRESTRequest{Mode: string(mode), Destination: to, NowMs: c.host.clock.Now().UnixMilli()}
-	if args.Mode == "" {
-		args.Mode = abi.ModePersistent
-	}
-	if mapping := &c.resolved.Report.Settings.Mapping; mapping.GenerateSendTimestamps {
-		args.Mapping = mapping
-	}
-	if mode != Direct {
-		args.IDPrefix = "ID:" + rand.Text() + "-"
-	}
-	return args
-}
-
-// mapREST builds the requests for as many of msgs as make a batch. It gives each
-// result its message ID or, if the message cannot be sent, its outcome.
-func (c *Connection) mapREST(args *abi.ToRESTRequest, msgs []Message, results []Result) *abi.ToRESTResult {
-	msgs = msgs[:min(len(msgs), restBatch)]
-	if cap(args.Messages) < len(msgs) {
-		args.Messages = make([]abi.Message, len(msgs))
-	}
-	n := 0
-	for size := 0; n < len(msgs) && size < restBatchBytes; n++ {
-		m := &args.Messages[:n+1][n]
-		results[n] = Result{MessageID: msgs[n].MessageID}
-		if err := msgs[n].toABI(m); err != nil {
-			results[n].Outcome, results[n].Err, *m = NotSent, err, abi.Message{}
-		}
-		size += m.Msgsize()
-	}
-	args.Messages, results = args.Messages[:n], results[:n]
-
-	batch := new(abi.ToRESTResult)
-	if err := engine.Call(c.host.engine, abi.OpToREST, args, batch); err != nil {
-		holdBack(results, err)
-		return &abi.ToRESTResult{Requests: make([]abi.RESTRequest, n)}
-	}
-	args.FirstID += int64(n)
-	c.host.warn(batch.Warnings)
-	for i := range batch.Failures {
-		holdBack(results[batch.Failures[i].Index:][:1], &batch.Failures[i].Error)
-	}
-	for i := range results {
-		if results[i].Err == nil {
-			results[i].MessageID = batch.Requests[i].MessageID
-		}
-	}
-	return batch
 }

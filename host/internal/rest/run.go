@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 	"unicode/utf8"
 
@@ -37,6 +38,8 @@ type Client struct {
 	Failed func(e *abi.RESTError, broker, path string, cause error) error
 	// GaveUp makes the error for when no broker can be reached.
 	GaveUp func(attempts int, causes error) error
+
+	last atomic.Pointer[mapped]
 }
 
 // Document is one request of a batch, with its body.
