@@ -1,8 +1,10 @@
-.PHONY: bench bench-amqp
+.PHONY: bench bench-amqp proton
 
-bench: bench-amqp bench-rest bench-tcp bench-command ## Run every benchmark (Linux; about 15 minutes)
+bench: bench-amqp bench-rest bench-tcp bench-command ## Run every benchmark (Linux)
 
-# BENCH narrows the run, as in BENCH=Send/devbroker/direct.
-bench-amqp: wasm rabbitmq ## Compare Send and Listen with go-amqp and Proton C, on two brokers
-	@test -e /usr/include/proton/proactor.h || { $(call need,false-until-installed,libqpid-proton11-dev); }
-	go test -tags peers -timeout 0 -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x ./host/internal/benchmarks
+# BENCH=Send/devbroker/direct narrows the run, and CHART=docs/performance.svg redraws the chart.
+bench-amqp: wasm rabbitmq proton ## Compare Send and Listen with go-amqp and Proton C, on two brokers
+	go test -tags peers -timeout 0 -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x ./host/internal/benchmarks $(if $(CHART),-chart '$(abspath $(CHART))')
+
+proton:
+	@test -e /usr/include/proton/proactor.h || $(call apt-install,libqpid-proton11-dev)

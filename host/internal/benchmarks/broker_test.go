@@ -22,6 +22,8 @@ const (
 	backlog = "backlog"
 )
 
+const devBroker = "The development broker"
+
 type broker struct {
 	name, addr               string
 	queuePrefix, topicPrefix string
@@ -47,7 +49,7 @@ func startDevBroker(b *testing.B) *broker {
 	cmd.Stderr = &summary
 	out := must(cmd.StdoutPipe())
 	check(b, cmd.Start())
-	to := &broker{name: "The development broker", queuePrefix: "queue://", topicPrefix: "topic://", pid: cmd.Process.Pid}
+	to := &broker{name: devBroker, queuePrefix: "queue://", topicPrefix: "topic://", pid: cmd.Process.Pid}
 	b.Cleanup(func() {
 		check(b, cmd.Process.Signal(os.Interrupt))
 		check(b, cmd.Wait())

@@ -57,7 +57,9 @@ func BenchmarkSend(b *testing.B) {
 				got[l] = compare(b, to.name+": "+l.String(), l.senders*l.batch(), senders(b, to, l, sender))
 			})
 		}
-		printRatios(to, got)
+		if printRatios(to, got); *chartFile != "" && to.name == devBroker {
+			drawChart(b, got)
+		}
 	})
 }
 

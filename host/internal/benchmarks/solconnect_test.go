@@ -13,9 +13,10 @@ import (
 )
 
 // connect returns a connection of a new host. The development broker admits anyone.
-func (to *broker) connect(engine host.Engine, window int, shared bool) (*host.Host, *host.Connection) {
+func (to *broker) connect(b *testing.B, engine host.Engine, window int, shared bool) *host.Connection {
 	h := must(host.New(host.WithEngine(engine)))
-	return h, must(h.Connection(host.Config{
+	b.Cleanup(func() { check(b, h.Close()) })
+	return must(h.Connection(host.Config{
 		Host: to.addr, Username: rabbitmq.Username, Password: rabbitmq.Password,
 		Properties: map[string]string{
 			"SHARE_PUBLISHER_SESSION": strconv.FormatBool(shared), "PUB_ACK_WINDOW_SIZE": strconv.Itoa(max(window, 1)),
@@ -25,8 +26,7 @@ func (to *broker) connect(engine host.Engine, window int, shared bool) (*host.Ho
 }
 
 func solconnect(b *testing.B, to *broker, l load, engine host.Engine, shared bool) func(int) sample {
-	h, conn := to.connect(engine, l.window, shared)
-	b.Cleanup(func() { check(b, h.Close()) })
+	conn := to.connect(b, engine, l.window, shared)
 	ctx, body, destinations := context.Background(), make([]byte, l.size), l.destinations("queue://", "topic://")
 	options := host.SendOptions{To: destinations[0]}
 	if l.window == 0 {
