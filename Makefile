@@ -6,6 +6,9 @@ MODULE     := wasm/solconnect.wasm
 TOOLS      := $(CURDIR)/.tools
 BUILD_WASM := GOOS=wasip1 GOARCH=wasm go build -buildmode=c-shared -trimpath -buildvcs=false -ldflags='-s -w -buildid='
 
+# $(call need,PROGRAM,PACKAGE) installs Debian's PACKAGE unless PROGRAM is on PATH.
+need = command -v $(1) >/dev/null || .make/apt-install.sh $(2)
+
 .PHONY: help demo build test race wasm check-wasm generate
 
 help: ## List the targets

@@ -1,9 +1,5 @@
 .PHONY: test-oidc test-tinyproxy test-keystores
 
-# $(call need,PROGRAM,PACKAGE) installs Debian's PACKAGE unless PROGRAM is on PATH.
-need = command -v $(1) >/dev/null || { sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); \
-	$$sudo apt-get update -qq && $$sudo apt-get install -y -qq --no-install-recommends $(2); }
-
 test-oidc: peers-npm ## Check the three OAuth grants against the npm package oidc-provider
 	go test -count=1 -tags peers -run OIDCProvider ./host/internal/authtest
 

@@ -7,4 +7,4 @@ bench-amqp: wasm rabbitmq proton ## Compare Send and Listen with go-amqp and Pro
 	go test -tags peers -timeout 0 -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x ./host/internal/benchmarks $(if $(CHART),-chart '$(abspath $(CHART))')
 
 proton:
-	@test -e /usr/include/proton/proactor.h || $(call apt-install,libqpid-proton11-dev)
+	@test -e /usr/include/proton/proactor.h || .make/apt-install.sh libqpid-proton11-dev

@@ -26,5 +26,4 @@ test-js: js-build build chromium ## Test the npm package and the Worker in Node,
 	cd $(JS) && node --test --test-reporter=spec --test-timeout=240000 test/*.test.js
 
 chromium: ## Install Debian's Chromium unless one is on PATH
-	@command -v "$${CHROMIUM:-chromium}" >/dev/null || { sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); \
-		$$sudo apt-get update -qq && $$sudo apt-get install -y -qq --no-install-recommends chromium; }
+	@command -v "$${CHROMIUM:-chromium}" >/dev/null || .make/apt-install.sh chromium

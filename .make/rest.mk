@@ -1,7 +1,7 @@
 .PHONY: test-curl bench-rest
 
 test-curl: ## Check the REST service and the REST consumer with curl
-	@command -v curl >/dev/null || { echo "install curl, such as with apt-get install curl"; exit 1; }
+	@$(call need,curl,curl)
 	go test -count=1 -tags peers -run Curl ./host/internal/rest
 
 bench-rest: wasm ## Compare Send over REST with a bare net/http loop
