@@ -64,6 +64,18 @@ func TestABodyThatDepartsFromTheSchemaIsRefusedWithThePlace(t *testing.T) {
 	}
 }
 
+func TestFormatIsEnforcedUpToDraft7(t *testing.T) {
+	for draft, enforced := range map[string]bool{"http://json-schema.org/draft-07/schema#": true, "https://json-schema.org/draft/2020-12/schema": false} {
+		schema, err := compile(&Schema{Name: "s", Content: `{"$schema": "` + draft + `", "format": "date"}`})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := validate(schema, []byte(`"soon"`)); (err != nil) != enforced {
+			t.Errorf("%s: %v", draft, err)
+		}
+	}
+}
+
 func TestManyFaultsAreCutShort(t *testing.T) {
 	c := mustContract(t, withSchema(`{"items": {"type": "string"}}`))
 	wantError(t, c.Check(&host.Message{Body: []byte("[1,2,3,4,5,6,7]")}), "'/4'", "and 2 more")

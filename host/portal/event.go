@@ -2,11 +2,13 @@ package portal
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -97,7 +99,7 @@ func decodeEvent(data []byte) (*Event, error) {
 	var header fileHeader
 	switch err := json.Unmarshal(data, &header); {
 	case err != nil:
-		return nil, fmt.Errorf("not an event file (%w); %s", err, advice)
+		return nil, fmt.Errorf("not an event file (%w); %s", locate(data, err), advice)
 	case header.Format != fileFormat || header.FormatVersion < 1:
 		return nil, fmt.Errorf(`not an event file, which has "format": %q and a "format_version"; %s`, fileFormat, advice)
 	case header.FormatVersion > fileVersion:
@@ -108,9 +110,22 @@ func decodeEvent(data []byte) (*Event, error) {
 	decoder.DisallowUnknownFields()
 	var file eventFile
 	if err := decoder.Decode(&file); err != nil {
-		return nil, fmt.Errorf("%w; correct it, or import the event again", err)
+		return nil, fmt.Errorf("%w; correct it, or import the event again", locate(data, err))
 	}
 	return &file.Event, nil
+}
+
+// locate words a decoder's error by the file's lines and keys, and not by Go's types.
+func locate(data []byte, err error) error {
+	line := func(offset int64) int { return 1 + bytes.Count(data[:offset], []byte("\n")) }
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		key := cmp.Or(wrong.Field[strings.LastIndexByte(wrong.Field, '.')+1:], "the file")
+		return fmt.Errorf("line %d: %s is a JSON %s, which it cannot be", line(wrong.Offset), key, wrong.Value)
+	}
+	if broken, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fmt.Errorf("line %d: %w", line(broken.Offset), err)
+	}
+	return err
 }
 
 func encodeEvent(e *Event) ([]byte, error) {

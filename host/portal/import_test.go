@@ -139,6 +139,13 @@ func TestNamesFromThePortalCannotSteerWhereAFileIsWritten(t *testing.T) {
 	}
 }
 
+func TestADomainCannotNameAWindowsDevice(t *testing.T) {
+	c, _ := connect(t, named("COM1.0", "a"))
+	if name := filepath.Base(mustImport(t, c, ImportOptions{Dir: t.TempDir()})[0].Path); name != "com1-0_a.json" {
+		t.Errorf("the file is %s", name)
+	}
+}
+
 func TestImportLeavesAFileThatIsNotItsOwn(t *testing.T) {
 	c, _ := connect(t, named("d", "e"))
 	mine := filepath.Join(t.TempDir(), "d_e.json")
@@ -209,7 +216,10 @@ func TestReadEventNamesWhatIsWrongWithAFile(t *testing.T) {
 		"\xff\xfe{\x00}\x00": "save it as UTF-8",
 		`{"format": "solconnect-event", "format_version": 2, "new": 1}`: "upgrade solconnect",
 		head + `, "enumeration": {}}`:                                   `unknown field "enumeration"`,
-		head + `, "topic": 5}`:                                          "topic",
+		head + ",\n\"topic\": 5}":                                       "line 2: topic is a JSON number, which it cannot be",
+		head + ",\n\n}":                                                 "line 3: invalid character",
+		`{"format": "solconnect-event", "format_version": "1"}`:         "line 1: format_version is a JSON string",
+		"[]": "the file is a JSON array",
 	} {
 		_, err := decodeEvent([]byte(text))
 		wantError(t, err, want)

@@ -30,7 +30,8 @@ func save(dir string, e *Event) (string, error) {
 // choosePath names a file after the event. Different names can come out alike, so
 // where something else has that path a mark of the event's ID is added.
 func choosePath(dir string, e *Event) (string, error) {
-	name := slug(e.Domain) + "_" + slug(e.Name)
+	// Windows would read "com1.0_" as the device COM1, whatever follows.
+	name := strings.ReplaceAll(slug(e.Domain), ".", "-") + "_" + slug(e.Name)
 	if e.Version != "" {
 		name += "_" + slug(e.Version)
 	}
