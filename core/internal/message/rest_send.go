@@ -2,9 +2,7 @@ package message
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/solconnect/solconnect/abi"
 )
@@ -32,15 +30,6 @@ const (
 	// plainText is how REST marks as text a body that has no content type.
 	plainText = "text/plain; charset=utf-8"
 )
-
-// restTypes pairs each type of property that REST has with its name there.
-func restTypes() [13][2]string {
-	return [...][2]string{
-		{abi.TypeLong, "int64"}, {abi.TypeInt, "int32"}, {abi.TypeBoolean, "bool"}, {abi.TypeDouble, "double"},
-		{abi.TypeString, "string"}, {abi.TypeFloat, "float"}, {abi.TypeNull, "null"}, {abi.TypeByte, "int8"}, {abi.TypeShort, "int16"},
-		{abi.TypeUbyte, "uint8"}, {abi.TypeUshort, "uint16"}, {abi.TypeUint, "uint32"}, {abi.TypeUlong, "uint64"},
-	}
-}
 
 // ToREST is the operation that builds the HTTP requests for a batch of messages.
 func ToREST(in *abi.ToRESTRequest) (abi.ToRESTResult, error) {
@@ -129,56 +118,6 @@ func (p *posting) toREST(i int, r *abi.RESTRequest) (refusal *abi.Error) {
 	return refusal
 }
 
-func (p *posting) path(text string) (string, *abi.Error) {
-	if text == "" {
-		return "", fieldError(abi.CodeMissingDestination, "destination", "is missing; give the Send or the message a queue or a topic")
-	}
-	if text == p.lastDestination {
-		return p.lastPath, nil
-	}
-	prefix, name, refusal := restTarget("destination", text)
-	if refusal != nil {
-		return "", refusal
-	}
-	how := inPath
-	for level := range strings.SplitSeq(name, "/") {
-		switch level {
-		case ".", "..":
-			// No escape helps: fetch resolves %2E too, and proxies decode %2F first.
-			return "", fieldError(abi.CodeNotOverREST, "destination",
-				"%.64q has the level %q, which HTTP clients and proxies would resolve into another path; rename it, or send over AMQP", text, level)
-		case "":
-			how = inSegment // proxies merge doubled slashes
-		}
-	}
-	p.lastDestination, p.lastPath = text, prefix+how.escape(name)
-	return p.lastPath, nil
-}
-
-// restTarget checks a destination. A bare address means what it does over AMQP,
-// where REST would take every one for a topic.
-func restTarget(field, text string) (prefix, name string, refusal *abi.Error) {
-	d, refusal := parseDestination(field, text)
-	if refusal != nil {
-		return "", "", refusal
-	}
-	if d.kind == kindAddress {
-		if d.kind = kindQueue; d.name[0] == '#' {
-			d.kind = kindTopic
-		}
-		if strings.HasPrefix(text, queuePath) || strings.HasPrefix(text, topicPath) {
-			return "", "", fieldError(abi.CodeInvalidDestination, field, "%.64q is a REST path; write queue://NAME or topic://TOPIC", text)
-		}
-		if err := d.check(); err != nil {
-			return "", "", invalidDestination(field, text, err)
-		}
-	}
-	if d.kind == kindQueue {
-		return queuePath, d.name, nil
-	}
-	return topicPath, d.name, nil
-}
-
 // headers maps a message that checkMessage has passed.
 func (p *posting) headers(m *abi.Message) ([]abi.Pair, *abi.Error) {
 	if p.all == nil {
@@ -234,69 +173,6 @@ func (p *posting) headers(m *abi.Message) ([]abi.Pair, *abi.Error) {
 		return nil, nil
 	}
 	return h[first:], nil
-}
-
-// replyToHeader takes only names that mean the same whether or not the broker
-// percent-decodes the header, since a wrong guess would lose every reply.
-func replyToHeader(text string) (string, *abi.Error) {
-	prefix, name, refusal := restTarget("reply_to", text)
-	if refusal != nil {
-		return "", refusal
-	}
-	fault := HeaderFault(name, maxReplyToBytes)
-	if fault == "" && strings.Contains(name, "%") {
-		fault = "holds a %, which the broker may take for an escape"
-	}
-	if fault != "" {
-		return "", fieldError(abi.CodeNotOverREST, "reply_to", "%.64q %s; rename it, or send over AMQP", text, fault)
-	}
-	return prefix + name, nil
-}
-
-func appendProperties(h []abi.Pair, m *abi.Message) ([]abi.Pair, *abi.Error) {
-	properties := m.Properties
-	if m.PartitionKey != "" && !slices.ContainsFunc(properties, func(p abi.Property) bool { return p.Name == partitionProperty }) {
-		properties = append(slices.Clip(properties), abi.Property{Name: partitionProperty, Value: m.PartitionKey})
-	}
-	if len(properties) > abi.MaxRESTProperties {
-		return nil, fieldError(abi.CodeNotOverREST, "properties", "number %d, counting any partition key, over REST's limit of %d; move some into the body, or send over AMQP",
-			len(properties), abi.MaxRESTProperties)
-	}
-	size, first := 0, len(h)
-	for i := range properties {
-		p := &properties[i]
-		value, ok := propertyHeader(p)
-		if !ok {
-			return nil, fieldError(abi.CodeNotOverREST, abi.PropertyField(p.Name), "has the type %s, which REST lacks; send it as a string or a number, or over AMQP", p.Type)
-		}
-		name := headerProperty + inName.escape(p.Name)
-		for j, other := range h[first:] {
-			if len(other.Name) == len(name) && strings.EqualFold(other.Name[len(headerProperty):], name[len(headerProperty):]) {
-				return nil, fieldError(abi.CodeNotOverREST, abi.PropertyField(p.Name),
-					"differs from %.64q only in letter case, and HTTP would merge them; rename one, or send over AMQP", properties[j].Name)
-			}
-		}
-		if size += len(name) + len(value); size > abi.MaxRESTPropertyBytes {
-			return nil, fieldError(abi.CodeNotOverREST, abi.PropertyField(p.Name),
-				"takes the properties past REST's limit of %d KiB once escaped; move it into the body, or send over AMQP", abi.MaxRESTPropertyBytes>>10)
-		}
-		h = append(h, abi.Pair{Name: name, Value: value})
-	}
-	return h, nil
-}
-
-func propertyHeader(p *abi.Property) (value string, ok bool) {
-	kind := cmp.Or(p.Type, abi.TypeString)
-	if kind == abi.TypeString && p.Value != "" {
-		return inValue.escape(p.Value), true
-	}
-	// An empty string is typed too, because proxies drop a header with no value.
-	for _, names := range restTypes() {
-		if names[0] == kind {
-			return p.Value + "; type=" + names[1], true
-		}
-	}
-	return "", false
 }
 
 func (p *posting) warnNotCarried(m *abi.Message) {

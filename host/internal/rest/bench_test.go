@@ -25,23 +25,27 @@ const (
 
 // load is what both sides post.
 type load struct {
+	engine         host.Engine
 	senders, batch int
 	// distinct gives each message its own correlation ID, so that the core must
 	// map every one.
 	distinct bool
 }
 
-// BenchmarkRESTSend compares Send, on the default wasm engine, with a bare keep-alive
-// net/http loop that has as many senders. Both post persistent documents to one
-// development broker in this process. Run it with -benchtime 1x.
+// BenchmarkRESTSend compares Send with a bare keep-alive net/http loop that has as
+// many senders. Both post persistent documents to one development broker in this
+// process. Run it with -benchtime 1x.
 func BenchmarkRESTSend(b *testing.B) {
-	fmt.Print("\n| Senders | Documents a Send | Distinct headers | Send, messages/s | net/http, messages/s | Ratio (aim 0.9) | Send's connections | net/http's |\n",
-		"|--:|--:|---|--:|--:|--:|--:|--:|\n")
+	fmt.Print("\n| Engine | Senders | Documents a Send | Distinct headers | Send, messages/s | net/http, messages/s | Ratio (aim 0.9) | Send's connections | net/http's |\n",
+		"|---|--:|--:|---|--:|--:|--:|--:|--:|\n")
 	for _, senders := range []int{1, 8} {
-		for _, l := range []load{{senders, 100, true}, {senders, 1, false}, {senders, 1, true}} {
+		for _, l := range []load{
+			{host.EngineWasm, senders, 100, true}, {host.EngineWasm, senders, 1, false},
+			{host.EngineWasm, senders, 1, true}, {host.EngineNative, senders, 1, true},
+		} {
 			send, bare := compare(b, l)
-			fmt.Printf("| %d | %d | %t | %.0f | %.0f | %.2f | %d | %d |\n",
-				senders, l.batch, l.distinct, send.median(), bare.median(), send.median()/bare.median(), send.connections, bare.connections)
+			fmt.Printf("| %s | %d | %d | %t | %.0f | %.0f | %.2f | %d | %d |\n",
+				l.engine, senders, l.batch, l.distinct, send.median(), bare.median(), send.median()/bare.median(), send.connections, bare.connections)
 			if send.connections > senders {
 				b.Errorf("%d senders used %d connections", senders, send.connections)
 			}
@@ -61,7 +65,7 @@ type side struct {
 }
 
 func compare(b *testing.B, l load) (send, bare *side) {
-	r := newRig(b, devbroker.Config{Queues: []devbroker.Queue{{Name: "q", Discard: true}}}, host.WithEngine(host.EngineWasm), host.WithLogger(nil))
+	r := newRig(b, devbroker.Config{Queues: []devbroker.Queue{{Name: "q", Discard: true}}}, host.WithEngine(l.engine), host.WithLogger(nil))
 	all := slices.Repeat([]host.Message{{Body: make([]byte, bodyBytes)}}, perRound)
 	if l.distinct {
 		for i := range all {

@@ -1,0 +1,74 @@
+package message
+
+import (
+	"strings"
+
+	"github.com/solconnect/solconnect/abi"
+)
+
+func (p *posting) path(text string) (string, *abi.Error) {
+	if text == "" {
+		return "", fieldError(abi.CodeMissingDestination, "destination", "is missing; give the Send or the message a queue or a topic")
+	}
+	if text == p.lastDestination {
+		return p.lastPath, nil
+	}
+	prefix, name, refusal := restTarget("destination", text)
+	if refusal != nil {
+		return "", refusal
+	}
+	how := inPath
+	for level := range strings.SplitSeq(name, "/") {
+		switch level {
+		case ".", "..":
+			// No escape helps: fetch resolves %2E too, and proxies decode %2F first.
+			return "", fieldError(abi.CodeNotOverREST, "destination",
+				"%.64q has the level %q, which HTTP clients and proxies would resolve into another path; rename it, or send over AMQP", text, level)
+		case "":
+			how = inSegment // proxies merge doubled slashes
+		}
+	}
+	p.lastDestination, p.lastPath = text, prefix+how.escape(name)
+	return p.lastPath, nil
+}
+
+// restTarget checks a destination. A bare address means what it does over AMQP,
+// where REST would take every one for a topic.
+func restTarget(field, text string) (prefix, name string, refusal *abi.Error) {
+	d, refusal := parseDestination(field, text)
+	if refusal != nil {
+		return "", "", refusal
+	}
+	if d.kind == kindAddress {
+		if d.kind = kindQueue; d.name[0] == '#' {
+			d.kind = kindTopic
+		}
+		if strings.HasPrefix(text, queuePath) || strings.HasPrefix(text, topicPath) {
+			return "", "", fieldError(abi.CodeInvalidDestination, field, "%.64q is a REST path; write queue://NAME or topic://TOPIC", text)
+		}
+		if err := d.check(); err != nil {
+			return "", "", invalidDestination(field, text, err)
+		}
+	}
+	if d.kind == kindQueue {
+		return queuePath, d.name, nil
+	}
+	return topicPath, d.name, nil
+}
+
+// replyToHeader takes only names that mean the same whether or not the broker
+// percent-decodes the header, since a wrong guess would lose every reply.
+func replyToHeader(text string) (string, *abi.Error) {
+	prefix, name, refusal := restTarget("reply_to", text)
+	if refusal != nil {
+		return "", refusal
+	}
+	fault := HeaderFault(name, maxReplyToBytes)
+	if fault == "" && strings.Contains(name, "%") {
+		fault = "holds a %, which the broker may take for an escape"
+	}
+	if fault != "" {
+		return "", fieldError(abi.CodeNotOverREST, "reply_to", "%.64q %s; rename it, or send over AMQP", text, fault)
+	}
+	return prefix + name, nil
+}
