@@ -47,7 +47,7 @@ func Step(in *abi.RESTStep) (abi.RESTVerdict, error) {
 			s.unreachable()
 		}
 	case abi.RESTLost, abi.RESTTimedOut:
-		s.Error = &abi.RESTError{Code: abi.CodeRESTUnconfirmed, Message: in.Cause + "; the broker may or may not have the message, so it is not sent again"}
+		s.Error = &abi.RESTError{Code: abi.CodeRESTUnconfirmed, Message: redact(in.Cause, in.Login) + "; the broker may or may not have the message, so it is not sent again"}
 		s.unconfirmed()
 	default:
 		return abi.RESTVerdict{}, &abi.Error{Code: abi.CodeInvalidArgument, Field: "event", Message: fmt.Sprintf("unknown event %.64q", in.Event)}

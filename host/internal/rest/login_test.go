@@ -37,6 +37,16 @@ func TestEachIdentityHasItsOwnPoolSoNoneInheritsALogin(t *testing.T) {
 	r.equal(strings.Contains(r.log.String()+err.Error(), authtest.Marker), false)
 }
 
+func TestAServerThatEchoesTheLoginCannotPutItInAnError(t *testing.T) {
+	r := newRig(t, devbroker.Config{})
+	const xml = "<solace-error-response><reason>Basic YXBwOnB3</reason>"
+	s := r.script("HTTP/1.1 200 OK\r\nBasic YXBwOnB3\r\n\r\n", fmt.Sprintf("HTTP/1.1 400 No\r\nContent-Length: %d\r\n\r\n%s", len(xml), xml))
+	for _, result := range r.expect(r.connect(host.Config{Host: s.url, Username: "app", Password: "pw"}), toQueue, documents("a b"), "unknown rejected") {
+		authtest.Fails(t, result.Err, "Basic [redacted]")
+	}
+	r.equal(strings.Contains(r.log.String(), "YXBwOnB3"), false)
+}
+
 func TestThePasswordFileIsReadAtEachDial(t *testing.T) {
 	r := newRig(t, devbroker.Config{Users: map[string]string{"a": "new"}})
 	file := authtest.File(t, []byte("old\n"))

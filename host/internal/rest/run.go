@@ -158,7 +158,8 @@ func (r *Run) judge(ctx context.Context, d *Document, a *answer) (*abi.RESTVerdi
 	}
 	switch {
 	case a.cause != nil:
-		step.Cause = a.cause.Error()
+		// net/http quotes a response that it cannot parse, which may echo the request.
+		step.Cause, step.Login = a.cause.Error(), a.login
 		if hint := c.Settings.Hosts[r.state.Host].Hint; hint != "" && a.event == abi.RESTLost {
 			step.Cause += " (" + hint + ")"
 		}
