@@ -33,7 +33,10 @@ type storm struct {
 }
 
 func newStorm(t *testing.T, seed uint64) *storm {
-	s := &storm{rig: newRig(t, devbroker.Config{}, onSystemClock), random: rand.New(rand.NewPCG(seed, 0)), due: 100}
+	// Only an exclusive queue keeps its order while the broker has yet to see that a
+	// consumer's last connection is gone.
+	cfg := devbroker.Config{Queues: []devbroker.Queue{{Name: "q", Exclusive: true}}}
+	s := &storm{rig: newRig(t, cfg, onSystemClock), random: rand.New(rand.NewPCG(seed, 0)), due: 100}
 	for i := range s.proxies {
 		p, err := faultproxy.Start(s.broker.Addr())
 		same(t, "error", err, nil)
