@@ -75,9 +75,10 @@ func receive(conn *amqpconn.Conn, s abi.Source) (*amqpconn.Receiver, error) {
 	if s.Browse {
 		options.SourceDistributionMode = amqp.SourceDistributionModeCopy
 	}
-	// If the broker answers with another mode go-amqp closes the link, and closing
-	// a named one could delete its endpoint.
-	if !s.Browse && s.LinkName == "" {
+	// A message sent settled is gone from its queue, also for a browser on a broker
+	// that only echoes copy mode. But if the broker answers with another mode go-amqp
+	// closes the link, and closing a named one could delete its endpoint.
+	if s.LinkName == "" {
 		options.RequestedSenderSettleMode = amqp.SenderSettleModeUnsettled.Ptr()
 	}
 	r, err := conn.NewReceiver(s.Address, options)
