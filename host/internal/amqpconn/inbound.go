@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/Azure/go-amqp"
 )
@@ -23,6 +24,8 @@ type inbound struct {
 	// limit is the size of the largest message. go-amqp drops its own when the
 	// broker announces none.
 	limit int
+	// durable means that closing the link would delete an endpoint with its messages.
+	durable atomic.Bool
 	// spoiled is cancelled, with the reason, at the first undecodable message.
 	spoiled context.Context
 	spoil   context.CancelCauseFunc
@@ -73,7 +76,7 @@ func (in *inbound) transfer(f *fields, payload []byte) error {
 	}
 	if err := in.take(payload, more); err != nil {
 		err = fmt.Errorf("%w: %w", ErrUndecodable, err)
-		if in.frames > 1 {
+		if in.frames > 1 || in.durable.Load() {
 			return err
 		}
 		// go-amqp stops at this byte without passing it, now and for every later

@@ -79,8 +79,8 @@ func Login(ctx context.Context, socket net.Conn, c Credentials, s *abi.Settings,
 	}
 	switch cause := w.err(); {
 	case strings.HasPrefix(err.Error(), "no supported auth mechanism"):
-		offered := strings.TrimPrefix(err.Error(), "no supported auth mechanism ")
-		err = fmt.Errorf("%w: it does not offer SASL %s, only %.200s; a VPN with authentication off takes no username", ErrLoginRefused, mechanism, offered)
+		offered := strings.Trim(strings.TrimPrefix(err.Error(), "no supported auth mechanism "), "([])")
+		err = fmt.Errorf("%w: it does not offer SASL %s, only %.200s; %s", ErrLoginRefused, mechanism, cmp.Or(offered, "none"), advice(mechanism, offered))
 	case errors.Is(cause, ErrLoginRefused):
 		err = fmt.Errorf("%w (SASL %s, user %q)", cause, mechanism, c.Username)
 	case Condition(cause) == string(amqp.ErrCondUnauthorizedAccess):
@@ -93,6 +93,17 @@ func Login(ctx context.Context, socket net.Conn, c Credentials, s *abi.Settings,
 		err = fmt.Errorf("%w: %.300s", cause, c.scrub(err))
 	}
 	return nil, err
+}
+
+// advice says what to do about a broker that offers other mechanisms than ours.
+func advice(mechanism, offered string) string {
+	switch {
+	case offered == "ANONYMOUS":
+		return "a VPN with authentication off takes no username"
+	case mechanism == "ANONYMOUS" && strings.Contains(offered, "PLAIN"):
+		return "set a username and a password"
+	}
+	return "check AUTHENTICATION_SCHEME against the VPN's settings"
 }
 
 // open has closed the wire if it fails.

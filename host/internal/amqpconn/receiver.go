@@ -23,7 +23,7 @@ type Receiver struct {
 	peer *peerLink
 }
 
-// NewReceiver attaches a receiving link.
+// NewReceiver attaches a receiving link. Only a durable endpoint's is given a name.
 func (c *Conn) NewReceiver(address string, options amqp.ReceiverOptions) (*Receiver, error) {
 	options.Credit, options.MaxMessageSize = -1, maxMessageBytes
 	r := &Receiver{conn: c}
@@ -38,6 +38,7 @@ func (c *Conn) NewReceiver(address string, options amqp.ReceiverOptions) (*Recei
 		return nil, err
 	}
 	if r.peer = c.wire.guard.named(r.LinkName()); r.peer != nil {
+		r.peer.arriving.durable.Store(options.Name != "")
 		context.AfterFunc(r.peer.arriving.spoiled, r.awaitDetach)
 	}
 	return r, nil
