@@ -138,22 +138,20 @@ func (m *machine) supplied(in *abi.TokenStep) {
 }
 
 func (m *machine) fetched(in *abi.TokenStep) {
-	if in.ExpiresAtMs != 0 && in.ExpiresAtMs <= m.now {
-		m.failed(abi.TokenFailure{Code: abi.FailureExpired, Message: "the token source gave a token that has already expired; check it and this machine's clock"})
-		return
-	}
-	_, until := stated(in)
+	asked, until := stated(in)
 	if until == 0 {
-		// If a new token seems to have expired, our clock is wrong, and the
-		// broker's is the one that counts.
-		if _, exp := claims(in.AccessToken); exp > m.now {
+		// If a token seems to have expired before it was asked for, our clock is
+		// wrong, and the broker's is the one that counts.
+		if _, exp := claims(in.AccessToken); exp > asked {
 			until = exp
 		}
 	}
-	if until != 0 {
-		until = m.now + bound(until-m.now)
+	// With less time left than this, each login would fetch another.
+	if until != 0 && until < m.now+minBackoffMs {
+		m.failed(abi.TokenFailure{Code: abi.FailureExpired, Message: "the token source gave a token that has already expired; check it and this machine's clock"})
+		return
 	}
-	m.hold(m.now, until)
+	m.hold(m.now, min(until, m.now+maxLifetimeMs))
 }
 
 func (m *machine) failed(f abi.TokenFailure) {
@@ -190,5 +188,7 @@ func (m *machine) refused() {
 		m.Refused = true
 		m.RefusalDebtMs = min(max(m.RefusalDebtMs, m.now), m.now+refusalCreditMs) + refusalCostMs
 		m.RetryAtMs = max(m.RefusalDebtMs-refusalCreditMs, m.now)
+		// A live connection would otherwise ask without pause until then.
+		m.RenewAtMs = max(m.RenewAtMs, m.RetryAtMs)
 	}
 }

@@ -65,7 +65,7 @@ func TestTheRefreshIsAlwaysAfterIssueAndBeforeExpiryAndNothingOverflows(t *testi
 		case 0:
 			in.LifetimeMs = life
 		case 1:
-			in.ExpiresAtMs = c.now + min(life, maxTimeMs)
+			in.ExpiresAtMs = c.now + min(max(life, minLifetimeMs), maxTimeMs)
 		default:
 			life = min(life, maxTimeMs/2)/1000*1000 + 2000
 			in.AccessToken = jwt(fmt.Sprintf(`{"exp":%d}`, (c.now+life)/1000))
