@@ -6,8 +6,8 @@
 // types here. docs/abi.md describes the same contract for other languages.
 //
 // The generated UnmarshalMsg methods do not copy text: decoded strings point
-// into the input, which must not change while they are in use. They trust
-// lengths, so call [Check] first on bytes from elsewhere.
+// into the input, which must not change while they are in use. They do not
+// apply the limits, so call [Check] first on bytes from elsewhere.
 package abi
 
 // The version of the contract. A minor version only adds operations and
@@ -35,6 +35,9 @@ const (
 	MaxRequestBytes = 16 << 20
 	MaxDepth        = 32
 	MaxBodyBytes    = 64 << 20
+	// MaxItems bounds the items of all the lists in a request together. One byte of
+	// msgpack can be an item that takes hundreds in memory.
+	MaxItems = 500_000
 )
 
 // The operations, each with its argument and result types.

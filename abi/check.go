@@ -10,12 +10,16 @@ func Check(b []byte) *Error {
 	}
 	// One loop with no calls, because a call is dear in wasm.
 	var outer [MaxDepth]uint64
+	var listed uint64
 	depth, left, at, end := 0, uint64(1), uint64(0), uint64(len(b))
 	for {
 		for left == 0 {
 			if depth == 0 {
 				if at != end {
 					return malformed("bytes follow the end of the request")
+				}
+				if listed > MaxItems {
+					return &Error{Code: CodeTooLarge, Message: "the request's lists hold more than the limit of 500,000 items"}
 				}
 				return nil
 			}
@@ -41,6 +45,7 @@ func Check(b []byte) *Error {
 			items = 2 * uint64(lead&0x0f)
 		case lead < 0xa0:
 			items = uint64(lead & 0x0f)
+			listed += items
 		case lead == 0xc1:
 			return malformed("byte 0xc1 is not msgpack")
 		default:
@@ -60,6 +65,8 @@ func Check(b []byte) *Error {
 			}
 			if items = n; lead >= 0xde {
 				items = 2 * n
+			} else {
+				listed += n
 			}
 		}
 		if items > end-at {

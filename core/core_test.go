@@ -1,0 +1,62 @@
+package core_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/solconnect/solconnect/abi"
+	"github.com/solconnect/solconnect/core"
+)
+
+type object = map[string]any
+
+// refusal is the zero Error if the core gives a result.
+func refusal(t *testing.T, op string, args any) abi.Error {
+	t.Helper()
+	request, err := msgpack.Marshal(object{"op": op, "args": args})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var reply struct {
+		Error map[string]string `msgpack:"error"`
+	}
+	if err := msgpack.Unmarshal(core.Dispatch(nil, request), &reply); err != nil {
+		t.Fatal(err)
+	}
+	return abi.Error{Code: reply.Error["code"], Field: reply.Error["field"], Message: reply.Error["message"]}
+}
+
+func TestAValueOfTheWrongTypeIsNamedByItsPathAndNotQuoted(t *testing.T) {
+	good := object{"name": "n", "value": "v"}
+	for _, c := range []struct {
+		args        any
+		field, want string
+	}{
+		{"secret", "", "a map"},
+		{object{"mode": 7}, "mode", "text"},
+		{object{"later": []any{1, good}, "now_ms": "secret", "mode": "direct"}, "now_ms", "a whole number"},
+		{object{"mapping": object{"calculate_expiration": "secret"}}, "mapping.calculate_expiration", "true or false"},
+		{object{"messages": good}, "messages", "a list"},
+		{object{"messages": []any{object{}, "secret"}}, "messages[1]", "a map"},
+		{object{"messages": []any{object{}, map[int]int{1: 2}}}, "messages[1]", "text as a key"},
+		{object{"messages": []any{object{}, object{}, object{"priority": 1.5}}}, "messages[2].priority", "a whole number"},
+		{object{"messages": []any{object{"properties": append(slices.Repeat([]any{good}, 20), object{"value": []any{"secret"}})}}}, "messages[0].properties[20].value", "text"},
+	} {
+		got := refusal(t, abi.OpToAMQP, c.args)
+		if got.Code != abi.CodeInvalidArgument || got.Field != c.field || !strings.Contains(got.Message, c.field+": expected "+c.want) || strings.Contains(got.Message, "secret") {
+			t.Errorf("got %+v, want the field %q and %q", got, c.field, c.want)
+		}
+	}
+}
+
+func TestTheItemsOfAllListsTogetherAreLimited(t *testing.T) {
+	for items, want := range map[int]string{abi.MaxItems: "", abi.MaxItems + 1: abi.CodeTooLarge} {
+		got := refusal(t, abi.OpSettle, object{"short": make([]bool, 3), "long": make([]bool, items-3)})
+		if got.Code != want || want != "" && !strings.Contains(got.Message, "500,000 items") {
+			t.Errorf("%d items: got %+v, want the code %q", items, got, want)
+		}
+	}
+}
