@@ -3,8 +3,8 @@
 #
 # To keep the module small, what msgp writes is then pointed at abi/internal/pack.
 # It loses the wrapping of each error (pack.Error finds the field by itself) and the
-# sizing pass before encoding (callers reuse their buffers), and each append, which
-# is long in wasm, becomes a call.
+# sizing pass before encoding (callers reuse their buffers), and each append and
+# each store of a string, which are long in wasm, becomes a call.
 set -euo pipefail
 msgp=$1 dir=$2
 work=$(mktemp -d)
@@ -18,6 +18,7 @@ for types in $(grep -l '^//msgp:tag json' abi/*.go); do
     -e 's/msgp\.Require\(b, z\.Msgsize\(\)\)/b/' \
     -e '/append\(o, 0x[0-9a-fx, ]+\)$/{s/append\(o, 0x(.*)\)/pack.AppendRaw(o, "\\x\1")/;s/, 0x/\\x/g;}' \
     -e 's/append\(o, 0x80\|uint8\((.*)\)\)$/pack.AppendMapHeader(o, \1)/' \
+    -e 's/([^[:space:]]+), bts, err = msgp\.ReadStringBytes\(bts\)/bts, err = pack.ReadString(bts, \&\1)/' \
     -e '/^\/\//!s/msgp\./pack./g' \
     "$work/raw.go" >"$dir/$(basename "$types" .go)_gen.go"
 done

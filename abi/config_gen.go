@@ -63,17 +63,17 @@ func (z *Entry) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 		switch pack.UnsafeString(field) {
 		case "section":
-			z.Section, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Section)
 			if err != nil {
 				return
 			}
 		case "key":
-			z.Key, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Key)
 			if err != nil {
 				return
 			}
 		case "value":
-			z.Value, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Value)
 			if err != nil {
 				return
 			}
@@ -138,12 +138,12 @@ func (z *Keys) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 		switch pack.UnsafeString(field) {
 		case "session":
-			z.Session, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Session)
 			if err != nil {
 				return
 			}
 		case "credential":
-			z.Credential, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Credential)
 			if err != nil {
 				return
 			}
@@ -286,12 +286,12 @@ func (z *PropertyInfo) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 		switch pack.UnsafeString(field) {
 		case "section":
-			z.Section, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Section)
 			if err != nil {
 				return
 			}
 		case "key":
-			z.Key, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Key)
 			if err != nil {
 				return
 			}
@@ -307,23 +307,23 @@ func (z *PropertyInfo) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				z.Aliases = make([]string, zb0002)
 			}
 			for za0001 := range z.Aliases {
-				z.Aliases[za0001], bts, err = pack.ReadStringBytes(bts)
+				bts, err = pack.ReadString(bts, &z.Aliases[za0001])
 				if err != nil {
 					return
 				}
 			}
 		case "group":
-			z.Group, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Group)
 			if err != nil {
 				return
 			}
 		case "type":
-			z.Type, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Type)
 			if err != nil {
 				return
 			}
 		case "range":
-			z.Range, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Range)
 			if err != nil {
 				return
 			}
@@ -339,18 +339,18 @@ func (z *PropertyInfo) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				z.Values = make([]string, zb0003)
 			}
 			for za0002 := range z.Values {
-				z.Values[za0002], bts, err = pack.ReadStringBytes(bts)
+				bts, err = pack.ReadString(bts, &z.Values[za0002])
 				if err != nil {
 					return
 				}
 			}
 		case "default":
-			z.Default, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Default)
 			if err != nil {
 				return
 			}
 		case "help":
-			z.Help, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Help)
 			if err != nil {
 				return
 			}
@@ -360,7 +360,7 @@ func (z *PropertyInfo) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "support":
-			z.Support, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Support)
 			if err != nil {
 				return
 			}
@@ -786,12 +786,12 @@ func (z *ResolveRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "base_dir":
-			z.BaseDir, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.BaseDir)
 			if err != nil {
 				return
 			}
 		case "home_dir":
-			z.HomeDir, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.HomeDir)
 			if err != nil {
 				return
 			}
@@ -807,13 +807,13 @@ func (z *ResolveRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				z.Needs = make([]string, zb0004)
 			}
 			for za0003 := range z.Needs {
-				z.Needs[za0003], bts, err = pack.ReadStringBytes(bts)
+				bts, err = pack.ReadString(bts, &z.Needs[za0003])
 				if err != nil {
 					return
 				}
 			}
 		case "token_source":
-			z.TokenSource, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.TokenSource)
 			if err != nil {
 				return
 			}
@@ -965,47 +965,47 @@ func (z *Secrets) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 		switch pack.UnsafeString(field) {
 		case "password":
-			z.Password, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Password)
 			if err != nil {
 				return
 			}
 		case "access_token":
-			z.AccessToken, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.AccessToken)
 			if err != nil {
 				return
 			}
 		case "refresh_token":
-			z.RefreshToken, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.RefreshToken)
 			if err != nil {
 				return
 			}
 		case "client_secret":
-			z.ClientSecret, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.ClientSecret)
 			if err != nil {
 				return
 			}
 		case "trust_store_password":
-			z.TrustStorePassword, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.TrustStorePassword)
 			if err != nil {
 				return
 			}
 		case "key_store_password":
-			z.KeyStorePassword, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.KeyStorePassword)
 			if err != nil {
 				return
 			}
 		case "private_key_password":
-			z.PrivateKeyPassword, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.PrivateKeyPassword)
 			if err != nil {
 				return
 			}
 		case "proxy_password":
-			z.ProxyPassword, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.ProxyPassword)
 			if err != nil {
 				return
 			}
 		case "portal_token":
-			z.PortalToken, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.PortalToken)
 			if err != nil {
 				return
 			}

@@ -69,27 +69,27 @@ func (z *Diagnostic) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 		switch pack.UnsafeString(field) {
 		case "severity":
-			z.Severity, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Severity)
 			if err != nil {
 				return
 			}
 		case "code":
-			z.Code, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Code)
 			if err != nil {
 				return
 			}
 		case "field":
-			z.Field, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Field)
 			if err != nil {
 				return
 			}
 		case "message":
-			z.Message, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Message)
 			if err != nil {
 				return
 			}
 		case "fix":
-			z.Fix, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Fix)
 			if err != nil {
 				return
 			}
@@ -181,22 +181,22 @@ func (z *Edit) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 		switch pack.UnsafeString(field) {
 		case "action":
-			z.Action, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Action)
 			if err != nil {
 				return
 			}
 		case "section":
-			z.Section, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Section)
 			if err != nil {
 				return
 			}
 		case "key":
-			z.Key, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Key)
 			if err != nil {
 				return
 			}
 		case "value":
-			z.Value, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Value)
 			if err != nil {
 				return
 			}
@@ -307,17 +307,17 @@ func (z *Error) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 		switch pack.UnsafeString(field) {
 		case "code":
-			z.Code, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Code)
 			if err != nil {
 				return
 			}
 		case "field":
-			z.Field, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Field)
 			if err != nil {
 				return
 			}
 		case "message":
-			z.Message, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Message)
 			if err != nil {
 				return
 			}
@@ -368,12 +368,12 @@ func (z *Pair) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 		switch pack.UnsafeString(field) {
 		case "name":
-			z.Name, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Name)
 			if err != nil {
 				return
 			}
 		case "value":
-			z.Value, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Value)
 			if err != nil {
 				return
 			}

@@ -291,13 +291,13 @@ func (z *AMQPMessage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 		switch pack.UnsafeString(field) {
 		case "to":
-			z.To, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.To)
 			if err != nil {
 				return
 			}
 			zb0001Mask |= 0x1
 		case "reply_to":
-			z.ReplyTo, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.ReplyTo)
 			if err != nil {
 				return
 			}
@@ -338,49 +338,49 @@ func (z *AMQPMessage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			}
 			zb0001Mask |= 0x20
 		case "message_id":
-			z.MessageID, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.MessageID)
 			if err != nil {
 				return
 			}
 			zb0001Mask |= 0x40
 		case "message_id_type":
-			z.MessageIDType, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.MessageIDType)
 			if err != nil {
 				return
 			}
 			zb0001Mask |= 0x80
 		case "correlation_id":
-			z.CorrelationID, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.CorrelationID)
 			if err != nil {
 				return
 			}
 			zb0001Mask |= 0x100
 		case "correlation_id_type":
-			z.CorrelationIDType, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.CorrelationIDType)
 			if err != nil {
 				return
 			}
 			zb0001Mask |= 0x200
 		case "subject":
-			z.Subject, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Subject)
 			if err != nil {
 				return
 			}
 			zb0001Mask |= 0x400
 		case "content_type":
-			z.ContentType, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.ContentType)
 			if err != nil {
 				return
 			}
 			zb0001Mask |= 0x800
 		case "content_encoding":
-			z.ContentEncoding, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.ContentEncoding)
 			if err != nil {
 				return
 			}
 			zb0001Mask |= 0x1000
 		case "group_id":
-			z.GroupID, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.GroupID)
 			if err != nil {
 				return
 			}
@@ -424,18 +424,18 @@ func (z *AMQPMessage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 					switch pack.UnsafeString(field) {
 					case "name":
-						z.Annotations[za0001].Name, bts, err = pack.ReadStringBytes(bts)
+						bts, err = pack.ReadString(bts, &z.Annotations[za0001].Name)
 						if err != nil {
 							return
 						}
 					case "type":
-						z.Annotations[za0001].Type, bts, err = pack.ReadStringBytes(bts)
+						bts, err = pack.ReadString(bts, &z.Annotations[za0001].Type)
 						if err != nil {
 							return
 						}
 						zb0003Mask |= 0x1
 					case "value":
-						z.Annotations[za0001].Value, bts, err = pack.ReadStringBytes(bts)
+						bts, err = pack.ReadString(bts, &z.Annotations[za0001].Value)
 						if err != nil {
 							return
 						}
@@ -480,18 +480,18 @@ func (z *AMQPMessage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 					switch pack.UnsafeString(field) {
 					case "name":
-						z.Properties[za0002].Name, bts, err = pack.ReadStringBytes(bts)
+						bts, err = pack.ReadString(bts, &z.Properties[za0002].Name)
 						if err != nil {
 							return
 						}
 					case "type":
-						z.Properties[za0002].Type, bts, err = pack.ReadStringBytes(bts)
+						bts, err = pack.ReadString(bts, &z.Properties[za0002].Type)
 						if err != nil {
 							return
 						}
 						zb0005Mask |= 0x1
 					case "value":
-						z.Properties[za0002].Value, bts, err = pack.ReadStringBytes(bts)
+						bts, err = pack.ReadString(bts, &z.Properties[za0002].Value)
 						if err != nil {
 							return
 						}
@@ -510,7 +510,7 @@ func (z *AMQPMessage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			}
 			zb0001Mask |= 0x20000
 		case "body":
-			z.Body, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Body)
 			if err != nil {
 				return
 			}
@@ -533,7 +533,7 @@ func (z *AMQPMessage) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				z.Omitted = make([]string, zb0006)
 			}
 			for za0003 := range z.Omitted {
-				z.Omitted[za0003], bts, err = pack.ReadStringBytes(bts)
+				bts, err = pack.ReadString(bts, &z.Omitted[za0003])
 				if err != nil {
 					return
 				}
@@ -784,7 +784,7 @@ func (z *FromAMQPRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			}
 			zb0001Mask |= 0x1
 		case "source":
-			z.Source, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Source)
 			if err != nil {
 				return
 			}
@@ -1249,49 +1249,49 @@ func (z *Message) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 		switch pack.UnsafeString(field) {
 		case "destination":
-			z.Destination, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Destination)
 			if err != nil {
 				return
 			}
 			zb0001Mask |= 0x1
 		case "reply_to":
-			z.ReplyTo, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.ReplyTo)
 			if err != nil {
 				return
 			}
 			zb0001Mask |= 0x2
 		case "message_id":
-			z.MessageID, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.MessageID)
 			if err != nil {
 				return
 			}
 			zb0001Mask |= 0x4
 		case "correlation_id":
-			z.CorrelationID, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.CorrelationID)
 			if err != nil {
 				return
 			}
 			zb0001Mask |= 0x8
 		case "message_type":
-			z.MessageType, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.MessageType)
 			if err != nil {
 				return
 			}
 			zb0001Mask |= 0x10
 		case "content_type":
-			z.ContentType, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.ContentType)
 			if err != nil {
 				return
 			}
 			zb0001Mask |= 0x20
 		case "content_encoding":
-			z.ContentEncoding, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.ContentEncoding)
 			if err != nil {
 				return
 			}
 			zb0001Mask |= 0x40
 		case "partition_key":
-			z.PartitionKey, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.PartitionKey)
 			if err != nil {
 				return
 			}
@@ -1358,18 +1358,18 @@ func (z *Message) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 					switch pack.UnsafeString(field) {
 					case "name":
-						z.Properties[za0001].Name, bts, err = pack.ReadStringBytes(bts)
+						bts, err = pack.ReadString(bts, &z.Properties[za0001].Name)
 						if err != nil {
 							return
 						}
 					case "type":
-						z.Properties[za0001].Type, bts, err = pack.ReadStringBytes(bts)
+						bts, err = pack.ReadString(bts, &z.Properties[za0001].Type)
 						if err != nil {
 							return
 						}
 						zb0003Mask |= 0x1
 					case "value":
-						z.Properties[za0001].Value, bts, err = pack.ReadStringBytes(bts)
+						bts, err = pack.ReadString(bts, &z.Properties[za0001].Value)
 						if err != nil {
 							return
 						}
@@ -1423,7 +1423,7 @@ func (z *Message) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			}
 			zb0001Mask |= 0x10000
 		case "sender_id":
-			z.SenderID, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.SenderID)
 			if err != nil {
 				return
 			}
@@ -1453,7 +1453,7 @@ func (z *Message) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			}
 			zb0001Mask |= 0x200000
 		case "delivery_mode":
-			z.DeliveryMode, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.DeliveryMode)
 			if err != nil {
 				return
 			}
@@ -1622,18 +1622,18 @@ func (z *Property) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 		switch pack.UnsafeString(field) {
 		case "name":
-			z.Name, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Name)
 			if err != nil {
 				return
 			}
 		case "type":
-			z.Type, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Type)
 			if err != nil {
 				return
 			}
 			zb0001Mask |= 0x1
 		case "value":
-			z.Value, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Value)
 			if err != nil {
 				return
 			}
@@ -1775,12 +1775,12 @@ func (z *ToAMQPRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			}
 			zb0001Mask |= 0x1
 		case "mode":
-			z.Mode, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Mode)
 			if err != nil {
 				return
 			}
 		case "destination":
-			z.Destination, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Destination)
 			if err != nil {
 				return
 			}
@@ -1792,7 +1792,7 @@ func (z *ToAMQPRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			}
 			zb0001Mask |= 0x4
 		case "id_prefix":
-			z.IDPrefix, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.IDPrefix)
 			if err != nil {
 				return
 			}

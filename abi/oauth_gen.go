@@ -51,12 +51,12 @@ func (z *Schedule) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 		switch pack.UnsafeString(field) {
 		case "rule":
-			z.Rule, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Rule)
 			if err != nil {
 				return
 			}
 		case "explanation":
-			z.Explanation, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Explanation)
 			if err != nil {
 				return
 			}
@@ -346,12 +346,12 @@ func (z *TokenExchange) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "code":
-			z.Code, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Code)
 			if err != nil {
 				return
 			}
 		case "verifier":
-			z.Verifier, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Verifier)
 			if err != nil {
 				return
 			}
@@ -430,12 +430,12 @@ func (z *TokenFailure) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 		switch pack.UnsafeString(field) {
 		case "code":
-			z.Code, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Code)
 			if err != nil {
 				return
 			}
 		case "message":
-			z.Message, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Message)
 			if err != nil {
 				return
 			}
@@ -512,7 +512,7 @@ func (z *TokenRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 		switch pack.UnsafeString(field) {
 		case "url":
-			z.URL, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.URL)
 			if err != nil {
 				return
 			}
@@ -534,7 +534,7 @@ func (z *TokenRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 			}
 		case "body":
-			z.Body, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Body)
 			if err != nil {
 				return
 			}
@@ -556,7 +556,7 @@ func (z *TokenRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 			}
 		case "auth_style":
-			z.AuthStyle, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.AuthStyle)
 			if err != nil {
 				return
 			}
@@ -682,7 +682,7 @@ func (z *TokenResponse) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 		switch pack.UnsafeString(field) {
 		case "access_token":
-			z.AccessToken, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.AccessToken)
 			if err != nil {
 				return
 			}
@@ -692,7 +692,7 @@ func (z *TokenResponse) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "refresh_token":
-			z.RefreshToken, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.RefreshToken)
 			if err != nil {
 				return
 			}
@@ -720,12 +720,12 @@ func (z *TokenResponse) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 					switch pack.UnsafeString(field) {
 					case "code":
-						z.Failure.Code, bts, err = pack.ReadStringBytes(bts)
+						bts, err = pack.ReadString(bts, &z.Failure.Code)
 						if err != nil {
 							return
 						}
 					case "message":
-						z.Failure.Message, bts, err = pack.ReadStringBytes(bts)
+						bts, err = pack.ReadString(bts, &z.Failure.Message)
 						if err != nil {
 							return
 						}
@@ -820,7 +820,7 @@ func (z *TokenResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "action":
-			z.Action, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Action)
 			if err != nil {
 				return
 			}
@@ -1037,12 +1037,12 @@ func (z *TokenState) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 					switch pack.UnsafeString(field) {
 					case "code":
-						z.Failure.Code, bts, err = pack.ReadStringBytes(bts)
+						bts, err = pack.ReadString(bts, &z.Failure.Code)
 						if err != nil {
 							return
 						}
 					case "message":
-						z.Failure.Message, bts, err = pack.ReadStringBytes(bts)
+						bts, err = pack.ReadString(bts, &z.Failure.Message)
 						if err != nil {
 							return
 						}
@@ -1215,7 +1215,7 @@ func (z *TokenStep) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "event":
-			z.Event, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Event)
 			if err != nil {
 				return
 			}
@@ -1225,7 +1225,7 @@ func (z *TokenStep) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "access_token":
-			z.AccessToken, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.AccessToken)
 			if err != nil {
 				return
 			}
@@ -1268,12 +1268,12 @@ func (z *TokenStep) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 					switch pack.UnsafeString(field) {
 					case "code":
-						z.Failure.Code, bts, err = pack.ReadStringBytes(bts)
+						bts, err = pack.ReadString(bts, &z.Failure.Code)
 						if err != nil {
 							return
 						}
 					case "message":
-						z.Failure.Message, bts, err = pack.ReadStringBytes(bts)
+						bts, err = pack.ReadString(bts, &z.Failure.Message)
 						if err != nil {
 							return
 						}

@@ -155,12 +155,12 @@ func (z *PlanReceiveRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 			}
 		case "protocol":
-			z.Protocol, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Protocol)
 			if err != nil {
 				return
 			}
 		case "queue":
-			z.Queue, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Queue)
 			if err != nil {
 				return
 			}
@@ -176,18 +176,18 @@ func (z *PlanReceiveRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				z.Topics = make([]string, zb0002)
 			}
 			for za0001 := range z.Topics {
-				z.Topics[za0001], bts, err = pack.ReadStringBytes(bts)
+				bts, err = pack.ReadString(bts, &z.Topics[za0001])
 				if err != nil {
 					return
 				}
 			}
 		case "endpoint":
-			z.Endpoint, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Endpoint)
 			if err != nil {
 				return
 			}
 		case "selector":
-			z.Selector, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Selector)
 			if err != nil {
 				return
 			}
@@ -584,17 +584,17 @@ func (z *Source) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 		switch pack.UnsafeString(field) {
 		case "destination":
-			z.Destination, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Destination)
 			if err != nil {
 				return
 			}
 		case "address":
-			z.Address, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Address)
 			if err != nil {
 				return
 			}
 		case "link_name":
-			z.LinkName, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.LinkName)
 			if err != nil {
 				return
 			}
@@ -609,7 +609,7 @@ func (z *Source) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "selector":
-			z.Selector, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Selector)
 			if err != nil {
 				return
 			}

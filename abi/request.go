@@ -15,7 +15,7 @@ func Open(request []byte) (op string, args []byte, refusal *Error) {
 			break
 		}
 		if string(key) == "op" {
-			op, b, err = pack.ReadStringBytes(b)
+			b, err = pack.ReadString(b, &op)
 			continue
 		}
 		if string(key) == "args" && !pack.IsNil(b) {

@@ -136,7 +136,7 @@ func (z *FromRESTRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				z.PropertyNames = make([]string, zb0003)
 			}
 			for za0002 := range z.PropertyNames {
-				z.PropertyNames[za0002], bts, err = pack.ReadStringBytes(bts)
+				bts, err = pack.ReadString(bts, &z.PropertyNames[za0002])
 				if err != nil {
 					return
 				}
@@ -340,12 +340,12 @@ func (z *RESTError) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 		switch pack.UnsafeString(field) {
 		case "code":
-			z.Code, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Code)
 			if err != nil {
 				return
 			}
 		case "message":
-			z.Message, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Message)
 			if err != nil {
 				return
 			}
@@ -355,12 +355,12 @@ func (z *RESTError) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "reason":
-			z.Reason, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Reason)
 			if err != nil {
 				return
 			}
 		case "detail":
-			z.Detail, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Detail)
 			if err != nil {
 				return
 			}
@@ -540,32 +540,32 @@ func (z *RESTLoginRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 		switch pack.UnsafeString(field) {
 		case "source":
-			z.Source, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Source)
 			if err != nil {
 				return
 			}
 		case "username":
-			z.Username, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Username)
 			if err != nil {
 				return
 			}
 		case "password":
-			z.Password, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Password)
 			if err != nil {
 				return
 			}
 		case "token":
-			z.Token, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Token)
 			if err != nil {
 				return
 			}
 		case "client_name":
-			z.ClientName, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.ClientName)
 			if err != nil {
 				return
 			}
 		case "description":
-			z.Description, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Description)
 			if err != nil {
 				return
 			}
@@ -770,12 +770,12 @@ func (z *RESTReplyRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 		switch pack.UnsafeString(field) {
 		case "message_id":
-			z.MessageID, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.MessageID)
 			if err != nil {
 				return
 			}
 		case "correlation_id":
-			z.CorrelationID, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.CorrelationID)
 			if err != nil {
 				return
 			}
@@ -861,7 +861,7 @@ func (z *RESTRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 		switch pack.UnsafeString(field) {
 		case "path":
-			z.Path, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Path)
 			if err != nil {
 				return
 			}
@@ -883,7 +883,7 @@ func (z *RESTRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 			}
 		case "message_id":
-			z.MessageID, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.MessageID)
 			if err != nil {
 				return
 			}
@@ -1173,7 +1173,7 @@ func (z *RESTStep) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "mode":
-			z.Mode, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Mode)
 			if err != nil {
 				return
 			}
@@ -1183,12 +1183,12 @@ func (z *RESTStep) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "event":
-			z.Event, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Event)
 			if err != nil {
 				return
 			}
 		case "cause":
-			z.Cause, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Cause)
 			if err != nil {
 				return
 			}
@@ -1375,12 +1375,12 @@ func (z *RESTVerdict) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "action":
-			z.Action, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Action)
 			if err != nil {
 				return
 			}
 		case "outcome":
-			z.Outcome, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Outcome)
 			if err != nil {
 				return
 			}
@@ -1597,12 +1597,12 @@ func (z *ToRESTRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 			}
 		case "mode":
-			z.Mode, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Mode)
 			if err != nil {
 				return
 			}
 		case "destination":
-			z.Destination, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Destination)
 			if err != nil {
 				return
 			}
@@ -1612,7 +1612,7 @@ func (z *ToRESTRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "id_prefix":
-			z.IDPrefix, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.IDPrefix)
 			if err != nil {
 				return
 			}
@@ -1756,7 +1756,7 @@ func (z *ToRESTResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 		switch pack.UnsafeString(field) {
 		case "method":
-			z.Method, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Method)
 			if err != nil {
 				return
 			}
@@ -1795,7 +1795,7 @@ func (z *ToRESTResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 			}
 		case "outcome":
-			z.Outcome, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Outcome)
 			if err != nil {
 				return
 			}

@@ -173,7 +173,7 @@ func (z *RetryResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "action":
-			z.Action, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Action)
 			if err != nil {
 				return
 			}
@@ -284,7 +284,7 @@ func (z *RetryState) MarshalMsg(b []byte) (o []byte, err error) {
 		}
 		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "fatals"
-			o = append(o, 0xa6, 0x66, 0x61, 0x74, 0x61, 0x6c, 0x73)
+			o = pack.AppendRaw(o, "\xa6\x66\x61\x74\x61\x6c\x73")
 			o = pack.AppendInt64(o, z.Fatals)
 		}
 		if (zb0001Mask & 0x80) == 0 { // if not omitted
@@ -449,7 +449,7 @@ func (z *RetryStep) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "event":
-			z.Event, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Event)
 			if err != nil {
 				return
 			}

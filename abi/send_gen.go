@@ -66,7 +66,7 @@ func (z *Fate) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 		switch pack.UnsafeString(field) {
 		case "outcome":
-			z.Outcome, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Outcome)
 			if err != nil {
 				return
 			}
@@ -187,12 +187,12 @@ func (z *FateRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 		switch pack.UnsafeString(field) {
 		case "event":
-			z.Event, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Event)
 			if err != nil {
 				return
 			}
 		case "condition":
-			z.Condition, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Condition)
 			if err != nil {
 				return
 			}
@@ -310,7 +310,7 @@ func (z *PlanSendRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 		switch pack.UnsafeString(field) {
 		case "mode":
-			z.Mode, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Mode)
 			if err != nil {
 				return
 			}

@@ -58,7 +58,7 @@ func (z *SessionResult) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				z.Commands = make([]string, zb0002)
 			}
 			for za0001 := range z.Commands {
-				z.Commands[za0001], bts, err = pack.ReadStringBytes(bts)
+				bts, err = pack.ReadString(bts, &z.Commands[za0001])
 				if err != nil {
 					return
 				}
@@ -270,7 +270,7 @@ func (z *SessionStep) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "event":
-			z.Event, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Event)
 			if err != nil {
 				return
 			}

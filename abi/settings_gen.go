@@ -67,12 +67,12 @@ func (z *Auth) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 		switch pack.UnsafeString(field) {
 		case "source":
-			z.Source, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Source)
 			if err != nil {
 				return
 			}
 		case "reason":
-			z.Reason, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Reason)
 			if err != nil {
 				return
 			}
@@ -293,7 +293,7 @@ func (z *EventPortal) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "base_url":
-			z.BaseURL, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.BaseURL)
 			if err != nil {
 				return
 			}
@@ -368,7 +368,7 @@ func (z *Host) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 		switch pack.UnsafeString(field) {
 		case "protocol":
-			z.Protocol, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Protocol)
 			if err != nil {
 				return
 			}
@@ -378,7 +378,7 @@ func (z *Host) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "host":
-			z.Host, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Host)
 			if err != nil {
 				return
 			}
@@ -388,7 +388,7 @@ func (z *Host) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "hint":
-			z.Hint, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Hint)
 			if err != nil {
 				return
 			}
@@ -466,12 +466,12 @@ func (z *Mapping) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 		switch pack.UnsafeString(field) {
 		case "queue_prefix":
-			z.QueuePrefix, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.QueuePrefix)
 			if err != nil {
 				return
 			}
 		case "topic_prefix":
-			z.TopicPrefix, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.TopicPrefix)
 			if err != nil {
 				return
 			}
@@ -658,52 +658,52 @@ func (z *OAuth) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 		switch pack.UnsafeString(field) {
 		case "grant":
-			z.Grant, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Grant)
 			if err != nil {
 				return
 			}
 		case "token_url":
-			z.TokenURL, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.TokenURL)
 			if err != nil {
 				return
 			}
 		case "auth_url":
-			z.AuthURL, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.AuthURL)
 			if err != nil {
 				return
 			}
 		case "redirect_url":
-			z.RedirectURL, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.RedirectURL)
 			if err != nil {
 				return
 			}
 		case "token_file":
-			z.TokenFile, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.TokenFile)
 			if err != nil {
 				return
 			}
 		case "client_id":
-			z.ClientID, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.ClientID)
 			if err != nil {
 				return
 			}
 		case "scope":
-			z.Scope, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Scope)
 			if err != nil {
 				return
 			}
 		case "resource":
-			z.Resource, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Resource)
 			if err != nil {
 				return
 			}
 		case "audience":
-			z.Audience, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Audience)
 			if err != nil {
 				return
 			}
 		case "auth_style":
-			z.AuthStyle, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.AuthStyle)
 			if err != nil {
 				return
 			}
@@ -847,7 +847,7 @@ func (z *Proxy) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "host":
-			z.Host, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Host)
 			if err != nil {
 				return
 			}
@@ -857,7 +857,7 @@ func (z *Proxy) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "user":
-			z.User, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.User)
 			if err != nil {
 				return
 			}
@@ -873,7 +873,7 @@ func (z *Proxy) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				z.NonProxyHosts = make([]string, zb0002)
 			}
 			for za0001 := range z.NonProxyHosts {
-				z.NonProxyHosts[za0001], bts, err = pack.ReadStringBytes(bts)
+				bts, err = pack.ReadString(bts, &z.NonProxyHosts[za0001])
 				if err != nil {
 					return
 				}
@@ -1173,32 +1173,32 @@ func (z *Settings) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				}
 			}
 		case "vpn":
-			z.VPN, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.VPN)
 			if err != nil {
 				return
 			}
 		case "username":
-			z.Username, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Username)
 			if err != nil {
 				return
 			}
 		case "password_file":
-			z.PasswordFile, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.PasswordFile)
 			if err != nil {
 				return
 			}
 		case "client_name":
-			z.ClientName, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.ClientName)
 			if err != nil {
 				return
 			}
 		case "description":
-			z.Description, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Description)
 			if err != nil {
 				return
 			}
 		case "local_host":
-			z.LocalHost, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.LocalHost)
 			if err != nil {
 				return
 			}
@@ -1286,7 +1286,7 @@ func (z *Settings) UnmarshalMsg(bts []byte) (o []byte, err error) {
 							return
 						}
 					case "base_url":
-						z.EventPortal.BaseURL, bts, err = pack.ReadStringBytes(bts)
+						bts, err = pack.ReadString(bts, &z.EventPortal.BaseURL)
 						if err != nil {
 							return
 						}
@@ -1421,17 +1421,17 @@ func (z *TCP) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 		switch pack.UnsafeString(field) {
 		case "name":
-			z.Name, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Name)
 			if err != nil {
 				return
 			}
 		case "description":
-			z.Description, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Description)
 			if err != nil {
 				return
 			}
 		case "host":
-			z.Host, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Host)
 			if err != nil {
 				return
 			}
@@ -1446,7 +1446,7 @@ func (z *TCP) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "when_exhausted":
-			z.WhenExhausted, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.WhenExhausted)
 			if err != nil {
 				return
 			}
@@ -1620,42 +1620,42 @@ func (z *TLS) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "trust_store":
-			z.TrustStore, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.TrustStore)
 			if err != nil {
 				return
 			}
 		case "key_store":
-			z.KeyStore, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.KeyStore)
 			if err != nil {
 				return
 			}
 		case "trust_store_format":
-			z.TrustStoreFormat, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.TrustStoreFormat)
 			if err != nil {
 				return
 			}
 		case "key_store_format":
-			z.KeyStoreFormat, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.KeyStoreFormat)
 			if err != nil {
 				return
 			}
 		case "private_key_alias":
-			z.PrivateKeyAlias, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.PrivateKeyAlias)
 			if err != nil {
 				return
 			}
 		case "server_name":
-			z.ServerName, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.ServerName)
 			if err != nil {
 				return
 			}
 		case "min_version":
-			z.MinVersion, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.MinVersion)
 			if err != nil {
 				return
 			}
 		case "max_version":
-			z.MaxVersion, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.MaxVersion)
 			if err != nil {
 				return
 			}
@@ -1671,7 +1671,7 @@ func (z *TLS) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				z.CipherSuites = make([]string, zb0002)
 			}
 			for za0001 := range z.CipherSuites {
-				z.CipherSuites[za0001], bts, err = pack.ReadStringBytes(bts)
+				bts, err = pack.ReadString(bts, &z.CipherSuites[za0001])
 				if err != nil {
 					return
 				}
@@ -1688,7 +1688,7 @@ func (z *TLS) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				z.TrustedCommonNames = make([]string, zb0003)
 			}
 			for za0002 := range z.TrustedCommonNames {
-				z.TrustedCommonNames[za0002], bts, err = pack.ReadStringBytes(bts)
+				bts, err = pack.ReadString(bts, &z.TrustedCommonNames[za0002])
 				if err != nil {
 					return
 				}

@@ -36,12 +36,12 @@ func (z *CheckNameRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 		switch pack.UnsafeString(field) {
 		case "kind":
-			z.Kind, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Kind)
 			if err != nil {
 				return
 			}
 		case "name":
-			z.Name, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Name)
 			if err != nil {
 				return
 			}
@@ -95,7 +95,7 @@ func (z *Enumeration) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 		switch pack.UnsafeString(field) {
 		case "variable":
-			z.Variable, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Variable)
 			if err != nil {
 				return
 			}
@@ -111,7 +111,7 @@ func (z *Enumeration) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				z.Values = make([]string, zb0002)
 			}
 			for za0001 := range z.Values {
-				z.Values[za0001], bts, err = pack.ReadStringBytes(bts)
+				bts, err = pack.ReadString(bts, &z.Values[za0001])
 				if err != nil {
 					return
 				}
@@ -208,7 +208,7 @@ func (z *FillTopicRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 		switch pack.UnsafeString(field) {
 		case "template":
-			z.Template, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Template)
 			if err != nil {
 				return
 			}
@@ -254,7 +254,7 @@ func (z *FillTopicRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 					}
 					switch pack.UnsafeString(field) {
 					case "variable":
-						z.Enumerations[za0002].Variable, bts, err = pack.ReadStringBytes(bts)
+						bts, err = pack.ReadString(bts, &z.Enumerations[za0002].Variable)
 						if err != nil {
 							return
 						}
@@ -270,7 +270,7 @@ func (z *FillTopicRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 							z.Enumerations[za0002].Values = make([]string, zb0005)
 						}
 						for za0003 := range z.Enumerations[za0002].Values {
-							z.Enumerations[za0002].Values[za0003], bts, err = pack.ReadStringBytes(bts)
+							bts, err = pack.ReadString(bts, &z.Enumerations[za0002].Values[za0003])
 							if err != nil {
 								return
 							}
@@ -337,7 +337,7 @@ func (z *FilledTopic) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 		switch pack.UnsafeString(field) {
 		case "topic":
-			z.Topic, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Topic)
 			if err != nil {
 				return
 			}
@@ -388,12 +388,12 @@ func (z *MatchTopicRequest) UnmarshalMsg(bts []byte) (o []byte, err error) {
 		}
 		switch pack.UnsafeString(field) {
 		case "subscription":
-			z.Subscription, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Subscription)
 			if err != nil {
 				return
 			}
 		case "topic":
-			z.Topic, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Topic)
 			if err != nil {
 				return
 			}
@@ -476,7 +476,7 @@ func (z *NameCheck) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				return
 			}
 		case "problem":
-			z.Problem, bts, err = pack.ReadStringBytes(bts)
+			bts, err = pack.ReadString(bts, &z.Problem)
 			if err != nil {
 				return
 			}
@@ -492,7 +492,7 @@ func (z *NameCheck) UnmarshalMsg(bts []byte) (o []byte, err error) {
 				z.Cautions = make([]string, zb0002)
 			}
 			for za0001 := range z.Cautions {
-				z.Cautions[za0001], bts, err = pack.ReadStringBytes(bts)
+				bts, err = pack.ReadString(bts, &z.Cautions[za0001])
 				if err != nil {
 					return
 				}

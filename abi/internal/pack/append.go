@@ -3,13 +3,14 @@
 // The code that tinylib/msgp generates in package abi calls it in place of
 // msgp's own runtime, so the names here are the ones that generator writes.
 // That runtime copies every string, refuses whole floats as integers, and would
-// link encoding/json into the module. Functions marked go:noinline have hundreds
-// of callers, and a copy in each would add some 20 KB to the gzipped module.
+// link encoding/json into the module. Functions marked go:noinline have many
+// callers, and a copy in each would make the module larger.
 package pack
 
 import (
 	"encoding/binary"
 	"math"
+	"runtime"
 )
 
 // The most bytes that a value, or the header of one, can take.
@@ -24,15 +25,19 @@ const (
 	MapHeaderSize    = 5
 )
 
-// AppendRaw appends bytes that are msgpack already.
-//
+// AppendRaw appends bytes that are msgpack already. It is inlined except in wasm.
+func AppendRaw(b []byte, encoded string) []byte {
+	if runtime.GOARCH == "wasm" {
+		return appendByCall(b, encoded)
+	}
+	return append(b, encoded...)
+}
+
 //go:noinline
-func AppendRaw(b []byte, encoded string) []byte { return append(b, encoded...) }
+func appendByCall(b []byte, encoded string) []byte { return append(b, encoded...) }
 
 // AppendNil appends nil.
-//
-//go:noinline
-func AppendNil(b []byte) []byte { return append(b, 0xc0) }
+func AppendNil(b []byte) []byte { return AppendRaw(b, "\xc0") }
 
 // AppendBool appends true or false.
 //

@@ -39,11 +39,11 @@ func (e *Error) Path(b []byte) (path string) {
 		case index == inner || isMap && index%2 == 0:
 			return path
 		case isMap:
-			name, _, _ := ReadStringBytes(key)
+			name, _, _ := ReadMapKeyZC(key)
 			if path != "" {
 				path += "."
 			}
-			path += name
+			path += string(name)
 		default:
 			path += "[" + strconv.FormatUint(index, 10) + "]"
 		}

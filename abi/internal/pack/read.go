@@ -72,18 +72,22 @@ func integer(lead byte, digits []byte) (n int64, ok bool) {
 	return int64(f), f == math.Trunc(f) && -(1<<63) <= f && f < 1<<63
 }
 
-// ReadStringBytes reads a str without copying it. Nil reads as empty.
-func ReadStringBytes(b []byte) (string, []byte, error) {
+// ReadString reads a str without copying it. Nil reads as empty. It does the storing
+// itself, because Go's write barrier is long in wasm.
+func ReadString(b []byte, into *string) ([]byte, error) {
 	if len(b) > 0 && b[0]&0xe0 == 0xa0 {
 		if end := 1 + int(b[0]&0x1f); end <= len(b) {
-			return UnsafeString(b[1:end]), b[end:], nil
+			*into = UnsafeString(b[1:end])
+			return b[end:], nil
 		}
 	}
 	if IsNil(b) {
-		return "", b[1:], nil
+		*into = ""
+		return b[1:], nil
 	}
 	text, rest, err := readContent(b, 0xd9, "text")
-	return UnsafeString(text), rest, err
+	*into = UnsafeString(text)
+	return rest, err
 }
 
 // ReadMapKeyZC reads a str without copying it.
