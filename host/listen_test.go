@@ -446,3 +446,20 @@ func TestATopicListPastedAsOneTopicGetsAWarning(t *testing.T) {
 		same(t, "a warning for "+topic, strings.Contains(r.logged(), "part of the name"), warns)
 	}
 }
+
+func TestAnUndecodableMessageDoesNotCostADurableTopicEndpointItsBacklog(t *testing.T) {
+	r := newRig(t, devbroker.Config{})
+	durable := host.ListenOptions{Topics: []string{"t"}, Endpoint: "audit"}
+	r.listen(r.connect(), durable, nil).stop()
+	r.fill("topic://t", 2)
+	r.publish(devbroker.Message{Destination: "topic://t", Raw: undecodable})
+	r.fill("topic://t", 5)
+	l := r.listen(r.connect(), durable, nil)
+	r.advanceUntil(100*time.Millisecond, "those ahead of it", func() bool { return r.broker.Depth("audit") <= 6 })
+	lost := len(r.seen(host.EventDisconnected))
+	r.advanceUntil(100*time.Millisecond, "more attempts", func() bool { return len(r.seen(host.EventDisconnected)) > lost+1 })
+	mentions(t, errors.New(l.stats().LastError), "cannot be decoded")
+	l.cancel()
+	_ = l.wait() // it may have been cut just as it stopped
+	same(t, "depth", r.broker.Depth("audit"), 6)
+}

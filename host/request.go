@@ -30,7 +30,8 @@ type RequestOptions struct {
 	To string
 	// Mode is Persistent when empty.
 	Mode Mode
-	// Timeout bounds the whole exchange. Zero leaves that to the context.
+	// Timeout bounds the whole exchange. Zero leaves that to the context. Over REST
+	// it allows 250 ms more, to hear the broker's own timeout.
 	Timeout time.Duration
 	// Replies makes a request over REST asynchronous: it is posted one way, and the
 	// broker posts the reply to this consumer by way of the message's ReplyTo.
