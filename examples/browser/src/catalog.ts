@@ -1,4 +1,5 @@
 import type { Entry, PropertyInfo } from "solconnect";
+import { titles } from "./layout.ts";
 
 export type Name = Pick<Entry, "section" | "key">;
 
@@ -30,7 +31,8 @@ export class Catalog {
   /** The section that a name spells, if it is one's. */
   sectionNamed(name: string): string | undefined {
     const section = name.trim().toLowerCase();
-    return section && this.#sections.has(section) ? section : undefined;
+    if (section && this.#sections.has(section)) return section;
+    return Object.entries(titles).find(([, title]) => title.toLowerCase() === section.replaceAll("_", " "))?.[0];
   }
 
   find(name: Name): PropertyInfo | undefined {

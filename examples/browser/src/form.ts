@@ -3,7 +3,7 @@ import { type Catalog, fieldName, type Name } from "./catalog.ts";
 import { withCompletion } from "./complete.ts";
 import { button, type Child, el, fill, hint, newId } from "./dom.ts";
 import type { Draft } from "./draft.ts";
-import { connectionTab, type Field } from "./layout.ts";
+import { connectionTab, type Field, titles } from "./layout.ts";
 import { diagnosticNote } from "./note.ts";
 
 export interface FormEvents {
@@ -51,13 +51,13 @@ export class Form {
         { class: "card", "aria-label": "Connection" },
         el("h2", {}, "Connection"),
         tab(""),
-        el("h3", {}, "Custom Properties"),
+        el("h3", {}, titles.properties),
         this.#table("properties", "Custom property"),
-        el("h3", {}, "Event Portal"),
+        el("h3", {}, titles.event_portal),
         tab("event_portal"),
       ),
-      this.#fold("OAuth 2.0", () => all("oauth")),
-      this.#fold("Container properties", () => this.#table("container_properties", "Container property")),
+      this.#fold(titles.oauth, () => all("oauth")),
+      this.#fold(titles.container_properties, () => this.#table("container_properties", "Container property")),
       this.#fold("TCP connection", () => all("tcp")),
       this.#fold("Other settings", () => this.#table("", "Other setting")),
     );

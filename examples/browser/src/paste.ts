@@ -1,6 +1,6 @@
 import type { Entry } from "solconnect";
 import type { Catalog, Name } from "./catalog.ts";
-import { connectionTab } from "./layout.ts";
+import { labelled } from "./layout.ts";
 import { readConnectionFile } from "./read-file.ts";
 
 const maxBytes = 1 << 20;
@@ -72,8 +72,8 @@ function readValue(value: string, number: number): string {
 }
 
 function place(catalog: Catalog, key: string, table: string): Name {
-  const labelled = connectionTab.find((field) => field.label.toLowerCase() === key.toLowerCase());
-  if (labelled) return { section: labelled.section, key: labelled.key };
+  const field = labelled(key);
+  if (field) return { section: field.section, key: field.key };
   const name = catalog.split(key);
   if (name.section || catalog.find(name)) return name;
   const home = [table, "properties", "container_properties", "tcp"].find((section) => catalog.find({ section, key }));

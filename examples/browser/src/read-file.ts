@@ -13,11 +13,13 @@ import {
   type YAMLMap,
 } from "yaml";
 import type { Catalog } from "./catalog.ts";
+import { labelled } from "./layout.ts";
 
 // The limits of host.LoadConfig.
 const maxUnfolded = 2 << 20;
 const maxDepth = 16;
 
+const secretKey = /(password|secret)$/i;
 const quoteIt = "put the value in single quotes";
 
 /** Flattens a YAML or JSON connection file into entries, as host.LoadConfig does. Scalars keep the text that was typed. */
@@ -26,6 +28,9 @@ export function readConnectionFile(catalog: Catalog, text: string): Entry[] {
   // Repeated keys are for the core to report.
   const documents = parseAllDocuments(text, { lineCounter, uniqueKeys: false, schema: "failsafe" });
   const refuse = (offset: number, why: string) => new Error(`line ${lineCounter.linePos(offset).line}: ${why}`);
+  // The command's parser ends a line at these, and this one does not.
+  const oddEnd = text.search(/[\u0085\u2028\u2029]/);
+  if (oddEnd >= 0) throw refuse(oddEnd, "it has an invisible line separator, as a word processor leaves; retype it");
   // The parser's own messages can quote a password.
   const [error] = documents.flatMap((document) => document.errors);
   if (error) {
@@ -81,14 +86,18 @@ function flatten(catalog: Catalog, document: Document, refuse: (at: Node, why: s
     const merged: (Node | null)[] = [];
     for (const item of mapping.items) {
       const [key, value] = [unalias(item.key), unalias(item.value)];
+      const name = textOf(key);
       // Such a key is most likely the rest of a value, which may be a password.
       if (mapping.flow && (!value || (isPlain(value) && value.value === "")))
         throw refuse(
           key ?? mapping,
           `a key between { and } has no value; if a value has a brace or a comma, ${quoteIt}`,
         );
+      // "# set later" is a comment, but "#4x9" is more likely the secret itself.
+      if (secretKey.test(name) && isPlain(value) && !value.value && /^\S+$/.test(value.comment?.trimEnd() ?? ""))
+        throw refuse(value, `a secret starts with #, which YAML reads as a comment; ${quoteIt}`);
       if (isPlain(key) && key.value === "<<") merged.push(...(isSeq(value) ? value.items.map(unalias) : [value]));
-      else own.push([textOf(key), value]);
+      else own.push([name, value]);
     }
     const taken = new Set(own.map(([key]) => key.toLowerCase()));
     for (const source of merged) {
@@ -104,8 +113,10 @@ function flatten(catalog: Catalog, document: Document, refuse: (at: Node, why: s
   const add = (section: string, key: string, value: Node | null, depth: number) => {
     if (value) spend(value, section.length + key.length);
     // A secret typed in brackets would otherwise lose them.
-    if (isSeq(value) && /(password|secret)$/i.test(key)) throw refuse(value, `a secret starts with [; ${quoteIt}`);
-    if (isMap(value)) for (const [name, inner] of pairs(value, depth)) add(section, `${key}.${name}`, inner, depth + 1);
+    if (isSeq(value) && secretKey.test(key)) throw refuse(value, `a secret starts with [; ${quoteIt}`);
+    if (isMap(value))
+      for (const [name, inner] of pairs(value, depth))
+        add(section, `${key}.${name.replace(/^[“”„](.*)[“”]$/, "$1")}`, inner, depth + 1);
     else
       entries.push({ section, key, value: (isSeq(value) ? value.items.map(unalias) : [value]).map(textOf).join(",") });
   };
@@ -118,11 +129,13 @@ function flatten(catalog: Catalog, document: Document, refuse: (at: Node, why: s
     );
   for (const [key, value] of pairs(root, 0)) {
     const section = catalog.sectionNamed(key);
+    const field = labelled(key);
     const isField = catalog.section("").some((info) => info.key === key.trim().toLowerCase());
     if (isMap(value) && key.trim()) {
       if (isField) throw refuse(value, `${key} takes text, not a mapping; if it starts with {, ${quoteIt}`);
       for (const [name, inner] of pairs(value, 1)) add(section ?? key, name, inner, 2);
-    } else if (!section) add("", key, value, 1);
+    } else if (field?.section) add(field.section, field.key, value, 1);
+    else if (!section) add("", key, value, 1);
     else if (value && !isNull(value))
       throw refuse(value, `${section} must be a mapping, with one indented "KEY: value" a line`);
   }

@@ -58,6 +58,20 @@ test("a line's key finds its section, by name or by the label on the connection 
   ]);
 });
 
+test("a file may use the form's headings and labels, and the export then keeps what is no secret", () => {
+  const entries = readPasted(catalog, "API Version: 1\nCustom Properties: {CLIENT_NAME: c}\nOAuth 2.0: {scope: s}");
+  assert.equal(
+    writeConnectionFile(catalog, entries).text,
+    "event_portal:\n  api_version: 1\nproperties:\n  CLIENT_NAME: c\noauth:\n  scope: s\n",
+  );
+});
+
+test("a member of client_channel in curly quotes is the known setting", () => {
+  assert.deepEqual(read("properties:\n  client_channel: { “connectRetries”: 3 }"), [
+    "properties|client_channel.connectRetries|3",
+  ]);
+});
+
 test("a value is never taken from a later column", () => {
   assert.deepEqual(read("CLIENT_NAME\t\tRemove"), ["properties|CLIENT_NAME|"]);
   assert.throws(() => read("SSL_VALIDATE_CERTIFICATE\t\tfalse"), /more than two columns/);
@@ -70,6 +84,7 @@ test("a connection file means here what it means to the command", () => {
     "host: &h a\nvpn: ~\noauth:\ntcp:\n  <<: {port: 1, name: merged}\n  port: 2\n  host: *h\n  description: |\n    two\n    lines\n",
     "host:\ta\nproperties:\n  PUB_ACK_WINDOW_SIZE: 1\n  PUB_ACK_WINDOW_SIZE: 2\nproprties: {a: b}\n",
     "host: a\nusrname:\n'<<': {vpn: b}\nTCP: ~\nClient Username: app\n",
+    "Host: a\npassword: # set later\nAPI Token: t\nCustom Properties:\n  client_channel: { “connectRetries”: 3 }\n",
   ]) {
     const [here, there] = [core.validate(readPasted(catalog, text)), validateFile(text)];
     assert.deepEqual(here.settings, there.settings, text);
@@ -82,6 +97,7 @@ test("a file that the command refuses is refused here too, at the same line", ()
     "password: {hunter2}",
     "password: {a: hunter2}",
     "password: [hunter2]",
+    "password: #hunter2",
     "oauth: {client_secret: [hunter2]}",
     "oauth: {client_secret: a,hunter2}",
     "oauth: {client_secret:hunter2}",
@@ -107,6 +123,7 @@ test("text that cannot be read is refused by line, and never quoted", () => {
     ["host=a\npassword: hunter2==", /^line 2 is not KEY=VALUE/],
     ["OAUTH2_CLIENT_SECRET,hunter2==", /^line 1 is not KEY=VALUE/],
     ["```yaml\npassword: hunter2\n```", /Markdown/],
+    ["host: a\nvpn: a\u2028b", /^line 2: .*line separator/],
     ["host:\u00a0a\nvpn: b", /no-break space/],
     ["KEY\ta\thunter2", /^line 1 has more than two columns/],
     ["host: a\npassword: *hunter2", /^line 2: a value starts with \*/],
