@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/solconnect/solconnect/host/devbroker"
@@ -88,7 +89,9 @@ func TestCtrlCStillReportsEveryOutcome(t *testing.T) {
 	_, err := io.WriteString(p.stdin, numbered(8))
 	check(t, err)
 	eventually(t, "the window is full", func() bool { return b.Depth("q") == 5 })
+	// One stop can arrive as two signals, as it does from timeout(1).
 	check(t, p.Process.Signal(os.Interrupt))
+	check(t, p.Process.Signal(syscall.SIGTERM))
 	p.await(&p.stdout, `\A`+outcomeLines(0, 5, "unknown")+outcomeLines(5, 8, "not_sent")+`\z`)
 	b.HoldAcks(false)
 	p.wantStatus(1)

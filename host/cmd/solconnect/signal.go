@@ -12,6 +12,11 @@ import (
 // grace is how long work in flight may go on after the first Ctrl-C.
 const grace = 3 * time.Second
 
+// echoTime is how soon a second signal is only a copy of the first. timeout(1)
+// signals both its child and the process group, and wrappers pass on a Ctrl-C
+// that the terminal has already delivered.
+const echoTime = 100 * time.Millisecond
+
 var errInterrupted = errors.New("interrupted")
 
 // stopOnSignal returns a context that the first Ctrl-C or SIGTERM ends. The
@@ -22,11 +27,15 @@ func (a *app) stopOnSignal() context.Context {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	ctx, cancel := context.WithCancelCause(context.Background())
-	signals := make(chan os.Signal, 2)
+	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	go func() {
 		<-signals
 		cancel(errInterrupted)
+		time.Sleep(echoTime)
+		if len(signals) > 0 {
+			<-signals
+		}
 		go a.notef("stopping; interrupt again to stop at once") // a blocked stderr must not hide the second signal
 		<-signals
 		os.Exit(exitFailure)

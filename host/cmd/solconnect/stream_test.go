@@ -119,9 +119,11 @@ func TestConcurrentSendsAreBoundedAndReportedInOrder(t *testing.T) {
 		})
 		r.write("1 2 3 4 5")
 		synctest.Wait()
+		r.mu.Lock()
 		if len(r.sends) != 3 {
 			t.Errorf("%q are being sent, want 3 at once", r.sends)
 		}
+		r.mu.Unlock()
 		check(t, r.finish("6"))
 		r.want(t, &r.outcomes, "1:accepted 2:accepted 3:accepted 4:accepted 5:accepted 6:accepted")
 	})
