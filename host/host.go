@@ -98,7 +98,7 @@ func (h *Host) Close() error {
 	h.mu.Lock()
 	h.endLife(ErrClosed)
 	h.mu.Unlock()
-	h.sessions.Close()
+	h.sessions.Close(ErrClosed)
 
 	idle := make(chan struct{})
 	go func() {

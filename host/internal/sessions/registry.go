@@ -21,6 +21,8 @@ type Registry struct {
 	// mu guards open and every Session. No dial or close happens under it.
 	mu   sync.Mutex
 	open map[string]*Session
+	// closed is why there are no more sessions.
+	closed error
 }
 
 // Session is one generation of a key's publisher.
@@ -49,6 +51,9 @@ type answer struct {
 func (r *Registry) Acquire(key string, ttlSecs int64, start func(failed func()) *publisher.Publisher) (*Session, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if r.closed != nil {
+		return nil, r.closed
+	}
 	s := r.open[key]
 	if s == nil {
 		s = &Session{registry: r, key: key}
@@ -73,10 +78,11 @@ func (s *Session) Release() {
 	}
 }
 
-// Close closes every session. It does not wait for them.
-func (r *Registry) Close() {
+// Close closes every session, and has Acquire fail with cause. It does not wait.
+func (r *Registry) Close(cause error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.closed = cause
 	for _, s := range r.open {
 		s.tell(abi.SessionShutdown)
 	}
