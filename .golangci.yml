@@ -17,6 +17,9 @@ linters:
           deny:
             - { pkg: github.com/solconnect/solconnect/host, desc: imports run from the host to the core }
             - { pkg: github.com/vmihailenco, desc: its reflection would add 170 KB to the gzipped module }
+            - { pkg: github.com/tinylib/msgp, desc: it links encoding/json; use abi's own codec }
+            - { pkg: encoding/json, desc: it would add 140 KB to the gzipped module }
+            - { pkg: net/url, desc: it would add 40 KB to the gzipped module; use core/internal/percent }
             - { pkg: os$, desc: the core has no files }
             - { pkg: net$, desc: the core has no sockets }
             - { pkg: net/http, desc: the core has no sockets }

@@ -28,6 +28,7 @@ type SendOptions struct {
 // A Send opens a connection and closes it, unless SHARE_PUBLISHER_SESSION is
 // set. If the connection is lost, it reconnects and sends unconfirmed persistent
 // documents again, so the broker may get one twice, with the same message ID.
+// Over REST it uses a pool of connections, and never repeats an [Unknown].
 //
 // When ctx ends Send returns at once: what has not left is [NotSent], and what
 // has is [Unknown]. Other Sends on the same connection are not disturbed.
