@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/solconnect/solconnect/abi"
 )
@@ -105,12 +104,27 @@ func Schedule(in *abi.ScheduleRequest) (abi.Schedule, error) {
 	case ruleGap:
 		why = "tokens are never fetched more often than that"
 	}
-	s := abi.Schedule{Rule: rule, Explanation: fmt.Sprintf("Each token is replaced after %v, %v before it expires: %s.",
-		time.Duration(after)*time.Millisecond, time.Duration(in.LifetimeMs-after)*time.Millisecond, why)}
+	s := abi.Schedule{Rule: rule, Explanation: fmt.Sprintf("Each token is replaced after %s, %s before it expires: %s.",
+		span(after), span(in.LifetimeMs-after), why)}
 	for i := range int64(in.Count) {
 		s.Tokens = append(s.Tokens, abi.ScheduledToken{IssuedMs: i * after, RenewMs: (i + 1) * after, ExpiresMs: i*after + in.LifetimeMs})
 	}
 	return s, nil
+}
+
+// span writes a positive time without its empty units, as in "1h 2.5s".
+func span(ms int64) string {
+	var parts []string
+	if hours := ms / 3600_000; hours > 0 {
+		parts = append(parts, strconv.FormatInt(hours, 10)+"h")
+	}
+	if minutes := ms / 60_000 % 60; minutes > 0 {
+		parts = append(parts, strconv.FormatInt(minutes, 10)+"m")
+	}
+	if rest := ms % 60_000; rest > 0 {
+		parts = append(parts, strconv.FormatFloat(float64(rest)/1000, 'f', -1, 64)+"s")
+	}
+	return strings.Join(parts, " ")
 }
 
 func invalid(field, message string) error {

@@ -147,3 +147,11 @@ func TestAFailingProviderIsTriedUntilTheLastSecondOfTheOldToken(t *testing.T) {
 		t.Errorf("%d tries in 18 minutes, the last at %d ms", tries, last-epoch)
 	}
 }
+
+func TestATimeIsWrittenWithoutItsEmptyUnits(t *testing.T) {
+	for ms, want := range map[int64]string{1: "0.001s", 2_520_000: "42m", 2_519_300: "41m 59.3s", 3_602_000: "1h 2s", 172_800_000: "48h"} {
+		if got := span(ms); got != want {
+			t.Errorf("%d ms is %q, want %q", ms, got, want)
+		}
+	}
+}
