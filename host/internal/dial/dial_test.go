@@ -127,7 +127,7 @@ func TestAPasswordFileIsReadAsUsersSaveIt(t *testing.T) {
 	read := func(content string) (string, error) {
 		return New(abi.Settings{PasswordFile: authtest.File(t, []byte(content))}, abi.Secrets{}).Password()
 	}
-	for _, content := range []string{"p w", "p w\n", "p w\r\n\r\n", "\ufeffp w\r\n", "\xff\xfep\x00 \x00w\x00\r\x00\n\x00"} {
+	for _, content := range []string{"p w", "p w\n", "p w\r\n\r\n", "\np w\n  \n", "\ufeffp w\r\n", "\xff\xfep\x00 \x00w\x00\r\x00\n\x00"} {
 		if got, err := read(content); got != "p w" {
 			t.Errorf("%q gave %q, %v", content, got, err)
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -14,7 +15,7 @@ import (
 const maxFileBytes = 4 << 20
 
 // Password returns the broker password. A password file is read now, so that a
-// rotated one takes effect at the next dial; line ends that follow the password
+// rotated one takes effect at the next dial; blank lines around the password
 // are not part of it.
 func (d *Dialer) Password() (string, error) {
 	path := d.settings.PasswordFile
@@ -25,14 +26,15 @@ func (d *Dialer) Password() (string, error) {
 	if err != nil {
 		return "", &Error{Step: StepLogin, Err: fmt.Errorf("password_file: %w", err), fatal: true}
 	}
-	password := strings.TrimRight(string(text(data)), "\r\n")
+	lines := strings.FieldsFunc(string(text(data)), func(r rune) bool { return r == '\r' || r == '\n' })
+	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.TrimSpace(line) == "" })
 	switch {
-	case password == "":
+	case len(lines) == 0:
 		return "", &Error{Step: StepLogin, Err: fmt.Errorf("password_file %s is empty", path), fatal: true}
-	case strings.ContainsAny(password, "\r\n\x00"):
+	case len(lines) > 1 || strings.Contains(lines[0], "\x00"):
 		return "", &Error{Step: StepLogin, Err: fmt.Errorf("password_file %s must hold the password alone, as one line of text", path), fatal: true}
 	}
-	return password, nil
+	return lines[0], nil
 }
 
 func readFile(path string) ([]byte, error) {

@@ -45,6 +45,8 @@ var errPassword = errors.New("wrong password")
 
 func parseStore(data []byte, password string) (store, error) {
 	switch {
+	case len(data) == 0:
+		return store{}, errors.New("it is empty")
 	case bytes.HasPrefix(data, []byte("\xfe\xed\xfe\xed")):
 		return parseJKS(data, password)
 	case bytes.HasPrefix(data, []byte("\xce\xce\xce\xce")):

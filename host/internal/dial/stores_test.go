@@ -105,7 +105,8 @@ func TestAStoreThatWillNotDoSaysWhyWithoutItsPassword(t *testing.T) {
 		{slices.Concat(key("PRIVATE KEY"), root.Certificates()), "", "", "", "no certificate for its private key"},
 		{slices.Concat(key("ENCRYPTED PRIVATE KEY"), one.Certificates()), "", "", "", "openssl pkcs12 -export"},
 		{one.KeyStore()[:400], "", "", "", "cut short"},
-		{nil, "", "", "", "not a PEM, PKCS#12 or JKS file"},
+		{nil, "", "", "", "it is empty"},
+		{[]byte("hello"), "", "", "", "not a PEM, PKCS#12 or JKS file"},
 		{[]byte("\xce\xce\xce\xce"), "", "", "", "JCEKS"},
 	} {
 		path := authtest.File(t, c.data)

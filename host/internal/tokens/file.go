@@ -69,17 +69,30 @@ func readRecord(path string, o abi.OAuth) (record, error) {
 		return r, err
 	}
 	defer f.Close()
-	// The decoder's error is left out, as it may quote a token.
 	err = json.NewDecoder(transform.NewReader(io.LimitReader(f, abi.MaxTokenReplyBytes), unicode.BOMOverride(transform.Nop))).Decode(&r)
 	switch {
 	case r.Version > fileVersion:
 		return r, fmt.Errorf("%s is a token file of version %d, from a later release; upgrade, or run solconnect login", path, r.Version)
 	case err != nil || r.Version < 1 || r.AccessToken == "":
-		return r, fmt.Errorf("%s is damaged or is not a token file; run solconnect login", path)
+		return r, fmt.Errorf("%s is damaged or is not a token file (%s); run solconnect login", path, damage(err))
 	case r.TokenURL != o.TokenURL || r.ClientID != o.ClientID:
 		return r, fmt.Errorf("%s holds a login for another token_url or client_id; set another oauth.token_file, or run solconnect login", path)
 	}
 	return r, nil
+}
+
+// damage names the fault of a token file. The decoder's own words could quote a token.
+func damage(err error) string {
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
+		return wrong.Field + " has the wrong type"
+	}
+	if _, ok := errors.AsType[*time.ParseError](err); ok {
+		return "issued_at is not an RFC 3339 time"
+	}
+	if err != nil {
+		return "it is not a whole JSON object"
+	}
+	return "version or access_token is missing"
 }
 
 // update is the sole right to replace a token file. Having one proves that the

@@ -126,11 +126,14 @@ func TestAVersion1TokenFileOpensAndOthersAreRefusedByName(t *testing.T) {
 		}
 	}
 	for content, want := range map[string]string{
-		strings.Replace(saved, ": 1,", ": 2,", 1):     "version 2, from a later release",
-		strings.Replace(saved, `"app"`, `"other"`, 1): "another token_url or client_id",
-		strings.Replace(saved, "URL", "URL2", 1):      "another token_url or client_id",
-		saved[:len(saved)/2]:                          "damaged",
-		"":                                            "damaged",
+		strings.Replace(saved, ": 1,", ": 2,", 1):            "version 2, from a later release",
+		strings.Replace(saved, `"app"`, `"other"`, 1):        "another token_url or client_id",
+		strings.Replace(saved, "URL", "URL2", 1):             "another token_url or client_id",
+		saved[:len(saved)/2]:                                 "not a whole JSON object",
+		strings.Replace(saved, "3600000", `"s3cr3tMARK"`, 1): "lifetime_ms has the wrong type",
+		strings.Replace(saved, "T08", " 08", 1):              "issued_at is not",
+		"{}":                                                 "version or access_token is missing",
+		"":                                                   "damaged",
 		strings.NewReplacer("2027", "2020", "refresh_token", "x").Replace(saved): "no refresh token",
 	} {
 		r := with(content)
