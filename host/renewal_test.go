@@ -15,15 +15,24 @@ const (
 	renewalToExpiry = 30 * time.Second
 )
 
+// everlasting is a token for a client that never moves.
+const everlasting = "everlasting"
+
 // newRenewingRig returns a rig whose broker wants tokens, and a connection to it.
 func newRenewingRig(t *testing.T, queue devbroker.Queue, settings ...string) (*rig, *host.Connection) {
 	var provider *authtest.Provider
 	r := newRig(t, devbroker.Config{
-		Queues:        []devbroker.Queue{queue},
-		ValidateToken: func(token string) (string, time.Time, error) { return provider.Validate(token) },
+		Queues: []devbroker.Queue{queue},
+		ValidateToken: func(token string) (string, time.Time, error) {
+			if token == everlasting {
+				return "other", time.Time{}, nil
+			}
+			return provider.Validate(token)
+		},
 	})
 	provider = authtest.NewProvider(t, r.clock.Now, untilRenewal+renewalToExpiry)
-	return r, r.connect(append(settings, "AUTHENTICATION_SCHEME", "AUTHENTICATION_SCHEME_OAUTH2",
+	// A jump of the clock must not look like a broker that has stalled.
+	return r, r.connect(append(settings, "ACK_TIMEOUT_MS", "600000", "AUTHENTICATION_SCHEME", "AUTHENTICATION_SCHEME_OAUTH2",
 		"OAUTH2_TOKEN_PROVIDER_URL", provider.TokenURL, "OAUTH2_CLIENT_ID", "app", "OAUTH2_CLIENT_SECRET", "secret")...)
 }
 
@@ -35,7 +44,7 @@ func (r *rig) renewalIsDue() {
 }
 
 func TestAPublisherMovesToANewTokenOnlyOnceTheOldConnectionHasConfirmedEverything(t *testing.T) {
-	r, c := newRenewingRig(t, devbroker.Queue{Name: "q"}, "ACK_TIMEOUT_MS", "600000")
+	r, c := newRenewingRig(t, devbroker.Queue{Name: "q"})
 	r.broker.HoldAcks(true)
 	wait := r.sending(t.Context(), c, host.Persistent, numbered(50)...)
 	r.awaitDepth("q", 5)
@@ -45,6 +54,71 @@ func TestAPublisherMovesToANewTokenOnlyOnceTheOldConnectionHasConfirmedEverythin
 	same(t, "last outcome", wait()[49].Outcome, host.Accepted)
 	sameList(t, "bodies", r.bodies("q"), numbers(0, 50))
 	same(t, "renewals", r.host.Stats().Renewals, 1)
+}
+
+func TestDirectDocumentsKeepTheirOrderAcrossTheMove(t *testing.T) {
+	r, c := newRenewingRig(t, devbroker.Queue{Name: "q"}, "SHARE_PUBLISHER_SESSION", "true")
+	// Each Send returns once it is written, so the broker is always behind.
+	sent := 0
+	sendMore := func() {
+		var documents []host.Message
+		for _, body := range numbers(sent, sent+200) {
+			documents = append(documents, host.Message{Body: []byte(body)})
+		}
+		r.send(c, host.Direct, documents...)
+		sent += len(documents)
+	}
+	sendMore()
+	r.awaitDepth("q", sent)
+	r.clock.Advance(untilRenewal)
+	eventually(t, "the move", func() bool {
+		moved := r.host.Stats().Renewals == 1
+		sendMore()
+		return moved
+	})
+	r.awaitDepth("q", sent)
+	sameList(t, "bodies", r.bodies("q"), numbers(0, sent))
+}
+
+func TestTheOldConnectionWorksOnWhileTheNewLoginFails(t *testing.T) {
+	r, c := newRenewingRig(t, devbroker.Queue{Name: "q"}, "SHARE_PUBLISHER_SESSION", "true")
+	r.send(c, host.Persistent, host.Message{})
+	r.broker.RefuseLogins(true)
+	r.clock.Advance(untilRenewal)
+	r.advanceUntil(time.Millisecond, "a failed login", func() bool { return len(r.seen(host.EventConnectFailed)) > 0 })
+	r.send(c, host.Persistent, host.Message{})
+	r.broker.RefuseLogins(false)
+	r.advanceUntil(5*time.Millisecond, "the move", func() bool { return r.host.Stats().Renewals == 1 })
+	same(t, "disconnections", len(r.seen(host.EventDisconnected)), 0)
+}
+
+func TestTheStandbyOfAnExclusiveQueueTakesOverWhenTheActiveListenerMoves(t *testing.T) {
+	r, c := newRenewingRig(t, devbroker.Queue{Name: "q", Exclusive: true})
+	active := r.listen(c, onQ, nil)
+	standby := r.listen(r.connect("AUTHENTICATION_SCHEME", "AUTHENTICATION_SCHEME_OAUTH2", "OAUTH2_ACCESS_TOKEN", everlasting), onQ, nil)
+	r.publish(devbroker.Message{Destination: queueQ, Body: []byte("before")})
+	active.expect("before")
+	r.clock.Advance(untilRenewal)
+	r.advanceUntil(time.Millisecond, "the move", func() bool { return len(r.seen(host.EventListening)) == 3 })
+	r.publish(devbroker.Message{Destination: queueQ, Body: []byte("after")})
+	standby.expect("after")
+	standby.stop()
+	active.stop()
+}
+
+func TestADurableTopicEndpointMovesWithNoOverlap(t *testing.T) {
+	r, c := newRenewingRig(t, devbroker.Queue{Name: "q"})
+	gate := make(chan struct{})
+	l := r.listen(c, host.ListenOptions{Topics: []string{"t"}, Endpoint: "audit"}, until(gate))
+	r.fill("topic://t", 600)
+	l.expect("0")
+	r.renewalIsDue()
+	close(gate)
+	l.expect(numbers(1, 600)...)
+	r.awaitEvents(host.EventRenewed, 1)
+	r.publish(devbroker.Message{Destination: "topic://t", Body: []byte("after")})
+	l.expect("after")
+	l.stop()
 }
 
 func TestAnExclusiveQueuesListenerFinishesItsHandlerBeforeItMoves(t *testing.T) {
@@ -82,7 +156,7 @@ func TestTheMessageOfAHandlerThatOutlastsTheTokenIsDeliveredAgain(t *testing.T) 
 }
 
 func TestARequestInFlightKeepsItsOldConnectionUntilTheReplyOrTheExpiry(t *testing.T) {
-	r, c := newRenewingRig(t, devbroker.Queue{Name: "q"}, "ACK_TIMEOUT_MS", "600000")
+	r, c := newRenewingRig(t, devbroker.Queue{Name: "q"})
 	answered, waitAnswered := r.asking(c, toQ, host.Message{})
 	_, waitUnanswered := r.asking(c, toQ, host.Message{})
 	r.renewalIsDue()
@@ -111,6 +185,18 @@ func TestATopicListenerOverlapsItsSubscriptionsSoThatNothingIsMissed(t *testing.
 	r.awaitEvents(host.EventRenewed, 1)
 	same(t, "gaps", l.stats().Gaps, 0)
 	l.stop()
+}
+
+func TestATemporaryEndpointThatIsNotEmptyWhenItsTokenExpiresIsAGap(t *testing.T) {
+	r, c := newRenewingRig(t, devbroker.Queue{Name: "q"}, "SUB_ACK_WINDOW_SIZE", "4")
+	l := r.listen(c, host.ListenOptions{Topics: []string{"t"}}, until(nil))
+	r.fill("topic://t", 20)
+	eventually(t, "its credit to be used up", func() bool { return r.broker.Stats().Deliveries == 4 })
+	l.expect("0")
+	r.renewalIsDue()
+	eventually(t, "the second subscription", func() bool { return r.broker.Stats().LinksOpen == 2 })
+	r.clock.Advance(renewalToExpiry)
+	r.awaitEvents(host.EventGap, 1)
 }
 
 func TestAGetThatOutwaitsItsTokenMovesToo(t *testing.T) {
