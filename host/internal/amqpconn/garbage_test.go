@@ -1,0 +1,245 @@
+package amqpconn_test
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/solconnect/solconnect/host"
+)
+
+type fault struct {
+	name string
+	said raw
+	want string
+}
+
+// faults end a connection at any time after its link is attached.
+var faults = []fault{
+	{"text", raw("HTTP/1.1 400 Bad Request\r\n\r\n"), "the limit is 1048576"},
+	{"a frame of 4 GiB", raw("\xff\xff\xff\xff\x02\x00\x00\x00"), "a frame of 4294967295 bytes"},
+	{"a frame one byte too large", raw("\x00\x10\x00\x01\x02\x00\x00\x00"), "a frame of 1048577 bytes"},
+	{"a frame shorter than its header", raw("\x00\x00\x00\x07\x02\x00\x00\x00"), "a frame of 7 bytes"},
+	{"no performative", framed(raw("garbage")), "malformed"},
+	{"an unknown performative", frame(0x1f), "out of turn"},
+	{"a second open", opened, "out of turn"},
+	{"a second begin", begun, "out of turn"},
+	{"an attach that nobody asked for", frame(attach, "x", 7, true), "out of turn"},
+	{"a detach of no link", frame(detach, 7, true), "not attached"},
+	{"a flow for no link", echo(7), "not attached"},
+	{"a flow without its windows", frame(flow), "malformed"},
+	{"a count beyond the list's size", framed(raw("\x00\x53\x17\xc0\x01\x01"), reason), "malformed"},
+	{"a delivery ID that is text", frame(disposition, true, "1", nil, true, accepted), "malformed"},
+	{"every delivery settled at once", settled(0, math.MaxUint32, accepted), "from 0 to 4294967295"},
+	{"a million deliveries settled", settled(0, 1_000_000, accepted), "from 0 to 1000000"},
+	{"a delivery settled before it is sent", settled(1, 3, accepted), "from 1 to 3"},
+	{"a range that runs backwards", settled(2, 1, accepted), "from 2 to 1"},
+	{"a binary key in an outcome", settled(1, 1, composite(0x27, true, false, badKey)), "malformed"},
+	{"a described key in an error", frame(end, composite(0x1d, symbol("e"), "", pairs(symbol("k"), pairs(described(1, []byte{1}), 1)))), "malformed"},
+	{"half a million levels of nesting", frame(closing, composite(0x1d, symbol("e"), "", pairs(symbol("k"), nested(500_000)))), "malformed"},
+	{"an end", frame(end, reason), "ended the session: amqp:internal-error: out of cheese"},
+	{"a close", frame(closing, reason), "closed the connection: amqp:internal-error: out of cheese"},
+}
+
+func TestASendKeepsItsTrueOutcomesWhenTheBrokerBreaksTheProtocol(t *testing.T) {
+	for _, f := range append([]fault{
+		{"a flow without credit", credit(0, nil), "without link-credit"},
+		{"a message on the sender's link", delivery(0, false, body("x")), "not for that"},
+	}, faults...) {
+		t.Run(f.name, func(t *testing.T) {
+			ctx, c, _ := play(t, func(p *peer) {
+				p.link()
+				p.say(credit(0, 3))
+				for range 3 {
+					p.await(transfer)
+				}
+				p.say(settled(0, 0, accepted), f.said)
+			})
+			mentions(t, sends(ctx, t, c, host.Persistent, 10, "auun"), f.want)
+		})
+	}
+}
+
+// undecodable are messages that a publisher could send through a sound broker.
+var undecodable = []fault{
+	{"a binary key in annotations", delivery(0, false, described(annotations, badKey), body("x")), "map key"},
+	{"a binary key in a footer, in a later frame",
+		slices.Concat(delivery(0, true, body("xyz")[:9]), continuation(false, slices.Concat(raw("yz"), described(footer, badKey)))), "map key"},
+	{"a binary key in annotations that two frames share",
+		slices.Concat(delivery(0, true, described(annotations, badKey)[:5]), continuation(false, described(annotations, badKey)[5:])), "map key"},
+	{"a described key in a body", delivery(0, false, described(amqpValue, pairs(described(1, []byte{1}), 1))), "map key"},
+	{"a key that hides behind a wrong size", delivery(0, false, raw("\x00\x53\x72\xc1\x01\x02\xa0\x01k\x41")), "wrong size"},
+	{"half a million levels of nesting", delivery(0, false, described(amqpValue, nested(500_000))), "100 levels"},
+	{"a char", delivery(0, false, described(amqpValue, raw("\x73\x00\x00\x00x"))), "char not implemented"},
+	{"a field of the wrong type", delivery(0, false, composite(properties, nil, nil, 7)), "not a recognized string"},
+	{"a body cut short", delivery(0, false, body("xyz")[:9]), "cut short"},
+}
+
+func receiveFaults() []fault {
+	return slices.Concat(faults, undecodable, []fault{
+		{"a message without an ID", framed(composite(transfer, 0), body("x")), "without a delivery ID"},
+		{"a message inside another", slices.Concat(delivery(0, true), delivery(1, false, body("x"))), "inside another"},
+		{"an aborted message", frame(transfer, 0, 0, []byte{0}, 0, false, false, nil, nil, nil, true), "aborted"},
+		{"a huge delivery tag", frame(transfer, 0, 0, make([]byte, 1000), 0), "bytes of fields"},
+		{"a message on no link", frame(transfer, 7, 0, []byte{0}, 0), "not for that"},
+		{"a detach that does not close", frame(detach, 0, false, reason), "detached the link: amqp:internal-error"},
+	})
+}
+
+func receiving(said ...raw) func(*peer) {
+	return func(p *peer) {
+		p.link()
+		p.say(said...)
+		p.await(detach)
+		p.say(frame(detach, 0, true))
+		p.part()
+	}
+}
+
+func TestAGetNamesWhatTheBrokerDidWrong(t *testing.T) {
+	for _, f := range receiveFaults() {
+		t.Run(f.name, func(t *testing.T) {
+			ctx, c, _ := play(t, receiving(f.said))
+			bodies, err := gets(ctx, c, 1)
+			if mentions(t, err, f.want); bodies != nil {
+				t.Errorf("the handler was given %q", bodies)
+			}
+		})
+	}
+}
+
+// listenUntilItFails returns the listener's first error and what its handler was given.
+func listenUntilItFails(t *testing.T, script func(*peer), o host.ListenOptions, settings ...string) (bodies []string, cause error) {
+	ctx, c, h := play(t, script, settings...)
+	ctx, stop := context.WithCancel(ctx)
+	ended := make(chan error)
+	go func() {
+		ended <- c.Listen(ctx, o, func(_ context.Context, batch []*host.Delivery) error {
+			bodies = append(bodies, string(batch[0].Body))
+			return nil
+		})
+	}()
+	for ; cause == nil && ctx.Err() == nil; time.Sleep(time.Millisecond) {
+		if l := h.Stats().Listeners; len(l) == 1 && l[0].State == host.ListenerReconnecting {
+			cause = errors.New(l[0].LastError)
+		}
+	}
+	stop()
+	<-ended // it may have been closing a faulty connection
+	return bodies, cause
+}
+
+func TestAListenerShowsWhatTheBrokerDidWrongAndReconnects(t *testing.T) {
+	for _, f := range receiveFaults() {
+		t.Run(f.name, func(t *testing.T) {
+			bodies, err := listenUntilItFails(t, receiving(f.said), host.ListenOptions{Queue: "q"}, readTimeout, "2000")
+			if mentions(t, err, f.want); bodies != nil {
+				t.Errorf("the handler was given %q", bodies)
+			}
+		})
+	}
+}
+
+func TestNothingOfAnUndecodableMessageIsJoinedToTheNext(t *testing.T) {
+	script := func(p *peer) {
+		p.link()
+		p.say(delivery(0, false, body("bad"), body("xyz")[:9]), delivery(1, false, body("good")))
+		p.await(detach)
+		time.Sleep(50 * time.Millisecond) // for the handler to run, if it is going to
+		p.say(frame(detach, 0, true))
+		p.part()
+	}
+	bodies, err := listenUntilItFails(t, script, host.ListenOptions{Queue: "q"})
+	if mentions(t, err, "cannot be decoded"); bodies != nil {
+		t.Errorf("the handler was given %q", bodies)
+	}
+}
+
+func TestAnUndecodableMessageNeverClosesTheLinkOfADurableEndpoint(t *testing.T) {
+	script := func(p *peer) {
+		p.link()
+		p.say(undecodable[0].said)
+		p.await(detach)
+		t.Error("the client sent a detach, which unsubscribes")
+	}
+	_, err := listenUntilItFails(t, script, host.ListenOptions{Topics: []string{"t"}, Endpoint: "audit"})
+	mentions(t, err, "cannot be decoded")
+}
+
+func TestMessagesBeyondTheCreditEndTheConnection(t *testing.T) {
+	ctx, c, _ := play(t, receiving(delivery(0, false, body("a")), delivery(1, false, body("b"))))
+	_, err := gets(ctx, c, 1)
+	mentions(t, err, "more messages than it was given credit for")
+}
+
+func TestTheLimitsOnFramesAndNestingAdmitWhatIsJustBelow(t *testing.T) {
+	text := strings.Repeat("x", 1<<20-len(delivery(0, false, body(""))))
+	ctx, c, _ := play(t, func(p *peer) {
+		p.link()
+		p.say(delivery(0, false, body(text)), delivery(1, false, described(amqpValue, nested(99))))
+		p.part()
+	})
+	bodies, err := gets(ctx, c, 2)
+	if check(t, err); len(bodies) != 2 || bodies[0] != text {
+		t.Errorf("got %d messages: %.20q", len(bodies), bodies)
+	}
+	ctx, c, _ = play(t, receiving(delivery(0, false, described(amqpValue, nested(100)))))
+	_, err = gets(ctx, c, 1)
+	mentions(t, err, "100 levels")
+}
+
+func TestALoginFailsByNameAndSendsNothing(t *testing.T) {
+	for _, f := range []fault{
+		{"another protocol", raw("SSH-2.0-OpenSSH_9.2\r\n"), `answered "SSH-2.0-"`},
+		{"AMQP 0-9-1", raw("AMQP\x00\x00\x09\x01"), "protocol"},
+		{"an outcome without a code", slices.Concat(saslGreeting, sasl(0x44)), "malformed"},
+		{"a login that could not be checked", slices.Concat(saslGreeting, sasl(0x44, uint8(2))), "SASL outcome 2"},
+		{"only PLAIN", slices.Concat(saslGreeting[:8], sasl(0x40, symbol("PLAIN"))), "only PLAIN; set a username and a password"},
+		{"tiny frames", slices.Concat(greeting, frame(open, "peer", nil, 511)), "frames of 511 bytes"},
+		{"a begin before the open", slices.Concat(greeting, begun), "out of turn"},
+		{"a close in place of the open", slices.Concat(greeting, frame(closing, reason)), "out of cheese"},
+	} {
+		t.Run(f.name, func(t *testing.T) {
+			ctx, c, _ := play(t, func(p *peer) { p.say(f.said) })
+			mentions(t, sends(ctx, t, c, host.Persistent, 10, "n"), f.want)
+		})
+	}
+}
+
+func TestAbsurdCreditDoesNotWidenTheWindow(t *testing.T) {
+	ctx, c, _ := play(t, func(p *peer) {
+		p.link()
+		p.say(frame(flow, 0, math.MaxUint32, 0, math.MaxUint32, 0, 0, math.MaxUint32))
+	}, "PUB_ACK_WINDOW_SIZE", "2", ackTimeout, "500", readTimeout, "2000")
+	mentions(t, sends(ctx, t, c, host.Persistent, 10, "uunn"), "ACK_TIMEOUT_MS")
+}
+
+func TestASettlementWithoutAnOutcomeIsNotSuccess(t *testing.T) {
+	ctx, c, _ := play(t, func(p *peer) {
+		p.link()
+		p.say(credit(0, 9))
+		p.await(transfer)
+		p.say(settled(0, 0, nil))
+		p.part()
+	})
+	mentions(t, sends(ctx, t, c, host.Persistent, 10, "u"), "without saying how")
+}
+
+func TestABrokersWishToSettleSecondHoldsUpNoAcknowledgement(t *testing.T) {
+	ctx, c, _ := play(t, func(p *peer) {
+		p.link(func(f []any) { f[4] = uint8(1) })
+		p.say(delivery(0, false, body("x")))
+		if settles := p.await(disposition)[3].(raw); settles[0] != 0x41 {
+			t.Error("the acknowledgement is not settled")
+		}
+		p.part()
+	})
+	bodies, err := gets(ctx, c, 1)
+	if check(t, err); len(bodies) != 1 {
+		t.Errorf("got %q", bodies)
+	}
+}

@@ -1,0 +1,180 @@
+package amqpconn_test
+
+import (
+	"bytes"
+	"context"
+	"math"
+	"runtime"
+	"testing"
+
+	"github.com/solconnect/solconnect/host"
+)
+
+const (
+	ackTimeout  = "ACK_TIMEOUT_MS"
+	readTimeout = "client_channel.readTimeoutInMillis"
+)
+
+func TestASendEndsWhereverTheBrokerFallsSilent(t *testing.T) {
+	credited := func(p *peer) {
+		p.link()
+		p.say(credit(0, 100))
+	}
+	for _, test := range []struct {
+		name           string
+		script         func(*peer)
+		mode           host.Mode
+		size           int
+		outcomes, want string
+	}{
+		{"before the login", func(*peer) {}, host.Persistent, 10, "n", "connectTimeoutInMillis"},
+		{"in the middle of a frame", func(p *peer) { p.say(greeting, opened[:12]) }, host.Persistent, 10, "n", "connectTimeoutInMillis"},
+		{"before the attach", (*peer).login, host.Persistent, 10, "n", "no answer to an attach"},
+		{"before any credit", func(p *peer) { p.link() }, host.Persistent, 10, "n", "would not take a message"},
+		{"after credit that is used up already", func(p *peer) {
+			p.link()
+			p.say(credit(math.MaxUint32-100, 50))
+		}, host.Persistent, 10, "n", "would not take a message"},
+		{"before the outcome", credited, host.Persistent, 10, "u", "ACK_TIMEOUT_MS"},
+		{"without reading a large message", func(p *peer) {
+			credited(p)
+			p.freeze()
+		}, host.Direct, 24 << 20, "u", "it read nothing"},
+		{"before the end of a Direct stream", credited, host.Direct, 10, "ww", ""},
+		{"before the end of a confirmed stream", func(p *peer) {
+			credited(p)
+			p.await(transfer)
+			p.say(settled(0, 0, accepted))
+		}, host.Persistent, 10, "a", ""},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			t.Parallel()
+			ctx, c, h := play(t, test.script, ackTimeout, "1000", readTimeout, "1000", "client_channel.connectTimeoutInMillis", "2000")
+			if err := sends(ctx, t, c, test.mode, test.size, test.outcomes); test.want != "" {
+				mentions(t, err, test.want)
+			}
+			if check(t, h.Close()); h.Stats().ConnectionsOpen != 0 {
+				t.Error("the connection is still open")
+			}
+		})
+	}
+}
+
+func TestAGetEndsWhereverTheBrokerFallsSilent(t *testing.T) {
+	after := func(said raw) func(*peer) {
+		return func(p *peer) {
+			p.link()
+			p.say(said)
+		}
+	}
+	for _, test := range []struct {
+		name   string
+		script func(*peer)
+		want   string
+	}{
+		{"before the attach", (*peer).login, "no answer to an attach"},
+		{"in the middle of a message", after(delivery(0, true, body("xyz")[:9])), "not even a keep-alive"},
+		{"when asked to detach", after(undecodable[0].said), "cannot be decoded"},
+		{"when asked to end", after(delivery(0, false, body("x"))), "no answer to the end of the session"},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			t.Parallel()
+			keepAlive := "0"
+			if test.want == "not even a keep-alive" {
+				keepAlive = "300"
+			}
+			ctx, c, _ := play(t, test.script, readTimeout, "1000", "client_channel.keepAliveIntervalInMillis", keepAlive, "client_channel.keepAliveLimit", "3")
+			_, err := gets(ctx, c, 1)
+			mentions(t, err, test.want)
+		})
+	}
+}
+
+func TestAMessageWithoutEndIsRefusedAtTheLimit(t *testing.T) {
+	for _, test := range []struct {
+		name      string
+		announced any
+		piece     int
+		want      string
+	}{
+		{"our own", nil, 1 << 19, "larger than 71303168 bytes"},
+		{"the broker's", uint64(1000), 100, "larger than 1000 bytes"},
+		{"that on frames", nil, 0, "more than 278528 frames"},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			ctx, c, _ := play(t, func(p *peer) {
+				p.link(func(f []any) { f[10] = test.announced })
+				p.say(delivery(0, true, raw("\x00\x53\x75\xb0\xff\xff\xff\xff")))
+				piece := continuation(true, make(raw, test.piece))
+				for pieces := bytes.Repeat(piece, 1+1<<16/len(piece)); ; {
+					p.say(pieces)
+				}
+			})
+			_, err := gets(ctx, c, 1)
+			mentions(t, err, test.want)
+		})
+	}
+}
+
+func liveHeap() int {
+	var m runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&m)
+	return int(m.HeapAlloc)
+}
+
+func TestAFloodFromABrokerThatReadsNothingIsNotKept(t *testing.T) {
+	flood := bytes.Repeat(encode(echo(nil), echo(0), credit(0, 0), frame(disposition, false, 0, 1_000_000, true, accepted)), 1000)
+	grown := make(chan int, 1)
+	ctx, c, _ := play(t, func(p *peer) {
+		p.link()
+		before := liveHeap()
+		for range 200 {
+			p.say(flood)
+		}
+		grown <- liveHeap() - before
+		p.say(delivery(0, false, body("x")))
+		p.part()
+	}, "client_channel.sendBuffer", "4096")
+	bodies, err := gets(ctx, c, 1)
+	if check(t, err); len(bodies) != 1 {
+		t.Fatalf("got %q", bodies)
+	}
+	if n := <-grown; n > 2<<20 {
+		t.Errorf("%d bytes of frames grew the heap by %d", 200*len(flood), n)
+	}
+}
+
+func TestAnswersAreNotPiledUpForABrokerThatReadsNothing(t *testing.T) {
+	ctx, c, _ := play(t, func(p *peer) {
+		p.link()
+		p.say(credit(0, 1))
+		p.await(transfer)
+		for flood := bytes.Repeat(echo(0), 1000); ; {
+			p.say(flood)
+		}
+	}, "client_channel.sendBuffer", "4096")
+	mentions(t, sends(ctx, t, c, host.Persistent, 10, "u"), "answers without reading one")
+}
+
+func TestEveryEchoOfAPatientBrokerIsAnswered(t *testing.T) {
+	ctx, c, _ := play(t, func(p *peer) {
+		p.link()
+		for range 50 {
+			p.say(echo(nil))
+			p.await(flow)
+			p.say(echo(0))
+			p.await(flow)
+		}
+		p.say(delivery(0, false, body("x")))
+		p.part()
+	})
+	handled := false
+	check(t, c.Get(ctx, host.GetOptions{Queue: "q"}, func(context.Context, []*host.Delivery) error {
+		handled = true
+		return nil
+	}))
+	if !handled {
+		t.Error("no message came")
+	}
+}
