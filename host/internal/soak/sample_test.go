@@ -43,10 +43,14 @@ func measure(t *testing.T, core *engine.Wasm) sample {
 	return s
 }
 
-// checkFlat compares the last sample with the one a quarter of the way in, or the
-// fourth if that is later, when pools and buffers have reached their size.
+// checkFlat compares the end with the sample a quarter of the way in, or the
+// fourth if that is later, when pools and buffers have reached their size. The
+// heap swings by about 1 MiB, so its end is the least of three samples.
 func checkFlat(t *testing.T, samples []sample) {
 	early, last := samples[max(len(samples)/4, 3)], samples[len(samples)-1]
+	for _, s := range samples[len(samples)-3:] {
+		last.heapKiB = min(last.heapKiB, s.heapKiB)
+	}
 	for _, figure := range []struct {
 		name               string
 		early, last, slack int

@@ -20,7 +20,7 @@ import (
 	"github.com/solconnect/solconnect/host/internal/faultproxy"
 )
 
-var duration = flag.Duration("for", time.Minute, "how long to run; there are always six rounds at least")
+var duration = flag.Duration("for", time.Minute, "how long to run; there are always seven rounds at least")
 
 const (
 	queue     = "q"
@@ -137,7 +137,7 @@ func TestNothingIsLostAndNothingGrows(t *testing.T) {
 
 	var samples []sample
 	t.Log("    time  accepted  heap KiB  wasm KiB  goroutines  descriptors")
-	for began := time.Now(); time.Since(began) < *duration || len(samples) < 6; {
+	for began := time.Now(); time.Since(began) < *duration || len(samples) < 7; {
 		s.round(f)
 		f.atRest(func() {
 			m := measure(t, core.(*engine.Wasm))
