@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"maps"
 	"net"
+	"slices"
 	"sync"
 
 	"github.com/solconnect/solconnect/host/internal/clock"
@@ -52,10 +53,14 @@ func Start(cfg Config) (*Broker, error) {
 	}
 	cfg.LinkCredit = max(cmp.Or(cfg.LinkCredit, defaultLinkCredit), 0)
 	cfg.Users = maps.Clone(cfg.Users)
+	cfg.Mechanisms = slices.Clone(cfg.Mechanisms)
 	if cfg.Clock == nil {
 		cfg.Clock = clock.System{}
 	}
 	b := &Broker{cfg: cfg, conns: map[*conn]struct{}{}, queues: map[string]*queue{}, endpoints: map[string]*queue{}}
+	if err := b.checkMechanisms(); err != nil {
+		return nil, err
+	}
 	for _, q := range cfg.Queues {
 		if err := b.AddQueue(q); err != nil {
 			return nil, err

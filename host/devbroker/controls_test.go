@@ -132,7 +132,6 @@ func TestStatsCountConnectionsLinksAndTransfers(t *testing.T) {
 	s := r.Stats()
 	equal(t, s.Logins, []devbroker.Login{{ContainerID: "me", Hostname: "vhost", Mechanism: "ANONYMOUS", Username: "default"}})
 	equal(t, []int{s.ConnectionsOpen, s.LinksOpened, s.LinksOpen, s.LinksPeak, s.Transfers}, []int{1, 2, 1, 2, 1})
-	equal(t, s.SocketReads >= 7, true) // the client waited for seven answers
 	r.DropConnections()
 	equal(t, r.Stats().LinksOpen+r.Stats().ConnectionsOpen, 0)
 }

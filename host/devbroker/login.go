@@ -3,6 +3,7 @@ package devbroker
 import (
 	"cmp"
 	"crypto/tls"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -40,6 +41,16 @@ func (b *Broker) mechanisms(state *tls.ConnectionState) []string {
 	return slices.DeleteFunc(offered, func(m string) bool {
 		return len(b.cfg.Mechanisms) > 0 && !slices.Contains(b.cfg.Mechanisms, m)
 	})
+}
+
+// checkMechanisms refuses a name that would never be offered.
+func (b *Broker) checkMechanisms() error {
+	for _, m := range b.cfg.Mechanisms {
+		if !slices.Contains(b.mechanisms(nil), m) && (m != mechanismExternal || b.cfg.TLS == nil) {
+			return fmt.Errorf("devbroker: cannot offer the mechanism %q: use PLAIN, EXTERNAL with TLS, XOAUTH2 with ValidateToken, or ANONYMOUS with neither Users nor ValidateToken", m)
+		}
+	}
+	return nil
 }
 
 func (b *Broker) admitsAnyone() bool { return len(b.cfg.Users) == 0 && b.cfg.ValidateToken == nil }

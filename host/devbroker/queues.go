@@ -28,6 +28,9 @@ func (q Queue) check() error {
 			return fmt.Errorf("a subscription of queue %q: %w", q.Name, err)
 		}
 	}
+	if err := checkQueueName(cmp.Or(q.DeadMessageQueue, defaultDeadQueue)); err != nil {
+		return fmt.Errorf("the dead message queue of queue %q: %w", q.Name, err)
+	}
 	if min(q.MaxRedeliveries, q.Quota, q.MaxDepth, q.MaxMessageSize) < 0 || min(q.MaxTTL, q.DeliveryDelay) < 0 {
 		return fmt.Errorf("queue %q has a negative setting: use 0 for the default", q.Name)
 	}

@@ -70,7 +70,6 @@ func (c *conn) readLoop() {
 			return
 		}
 		if n > 0 {
-			b.stats.SocketReads++
 			buffer = buffer[:len(buffer)+n]
 			filled := len(buffer) == cap(buffer)
 			if used := c.consume(buffer); used > 0 {

@@ -26,8 +26,6 @@ type Stats struct {
 	// MostUnconfirmed is the most messages that one connection has had waiting
 	// for their outcomes. The client's own count is never lower.
 	MostUnconfirmed int
-	// SocketReads counts reads that returned data.
-	SocketReads int
 
 	// RESTConnectionsOpened and RESTConnectionsOpen count publishers' sockets.
 	RESTConnectionsOpened, RESTConnectionsOpen int
