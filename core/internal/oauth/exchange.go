@@ -171,11 +171,12 @@ func redact(words string, in *abi.TokenExchange, issued ...string) string {
 		secrets = append(secrets, percent.QueryEscape(s), percent.PathEscape(s))
 	}
 	// The longest goes first, as one secret may contain another.
-	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
-	for _, s := range secrets {
-		if s != "" {
-			words = strings.ReplaceAll(words, s, "\x00")
+	for len(secrets) > 0 {
+		longest := slices.MaxFunc(secrets, func(a, b string) int { return len(a) - len(b) })
+		if longest != "" {
+			words = strings.ReplaceAll(words, longest, "\x00")
 		}
+		secrets = slices.DeleteFunc(secrets, func(s string) bool { return s == longest })
 	}
 	return strings.ReplaceAll(words[:min(len(words), 4096)], "\x00", "[redacted]")
 }
