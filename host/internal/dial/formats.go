@@ -105,10 +105,14 @@ func parsePKCS12(data []byte, password string) (store, error) {
 
 func parseJKS(data []byte, password string) (store, error) {
 	var s store
+	storePassword, err := jksPassword(password)
+	if err != nil {
+		return s, err
+	}
 	jks := keystore.New(keystore.WithOrderedAliases())
 	// As in Java, no password means no check of the digest, which is the
 	// library's last step. Trust stores are often configured so.
-	err := jks.Load(bytes.NewReader(data), []byte(password))
+	err = jks.Load(bytes.NewReader(data), storePassword)
 	if err != nil && (password != "" || !strings.Contains(err.Error(), "invalid digest")) {
 		return s, errPassword
 	}
@@ -116,7 +120,11 @@ func parseJKS(data []byte, password string) (store, error) {
 		chain, err := jks.GetPrivateKeyEntryCertificateChain(alias)
 		if err == nil {
 			s.keys = append(s.keys, storedKey{alias, func(password string) (crypto.Signer, error) {
-				entry, err := jks.GetPrivateKeyEntry(alias, []byte(password))
+				keyPassword, err := jksPassword(password)
+				if err != nil {
+					return nil, err
+				}
+				entry, err := jks.GetPrivateKeyEntry(alias, keyPassword)
 				if err != nil {
 					return nil, errPassword
 				}
@@ -130,4 +138,15 @@ func parseJKS(data []byte, password string) (store, error) {
 		}
 	}
 	return s, nil
+}
+
+// jksPassword is Latin-1, because keystore-go makes one Java char of each byte.
+func jksPassword(password string) (latin1 []byte, _ error) {
+	for _, r := range password {
+		if r > 0xff {
+			return nil, errors.New("a JKS password with characters beyond Latin-1 is not supported; change it with keytool -storepasswd and -keypasswd")
+		}
+		latin1 = append(latin1, byte(r))
+	}
+	return latin1, nil
 }

@@ -40,10 +40,10 @@ func TestStoresMadeByTheRealToolsOpen(t *testing.T) {
 		keytool -importkeystore -srckeystore keys.jks -srcstorepass STORE -destkeystore crowded.p12 -deststorepass STORE
 		keytool -importkeystore -srckeystore keys.jks -srcstorepass STORE -srcalias App -destkeystore two.p12 -deststorepass STORE
 		keytool -importkeystore -srckeystore openssl.p12 -srcstorepass STORE -destkeystore two.p12 -deststorepass STORE
-		keytool -keypasswd -alias App -new KEY -keystore keys.jks -storepass STORE`)) {
+		keytool -keypasswd -alias App -new KEYé -keystore keys.jks -storepass STORE`)) {
 		if words := strings.Fields(line); len(words) > 0 {
 			tool := exec.Command(words[0], words[1:]...)
-			tool.Dir = dir
+			tool.Dir, tool.Env = dir, append(os.Environ(), "LC_ALL=C.UTF-8")
 			if said, err := tool.CombinedOutput(); err != nil {
 				t.Fatalf("%s%v (make test-keystores installs the tools)\n%s", line, err, said)
 			}
@@ -56,7 +56,8 @@ func TestStoresMadeByTheRealToolsOpen(t *testing.T) {
 		{"openssl.p12", "openssl.p12", "rsa", "", "rsa", ""},
 		{"trust.jks", "legacy.p12", "", "", "rsa", ""},
 		{"default.jks", "ed.p12", "", "", "ed", ""},
-		{"keys.jks", "keys.jks", "App", keyPassword, "app", ""},
+		{"keys.jks", "keys.jks", "App", keyPassword + "é", "app", ""},
+		{"keys.jks", "keys.jks", "App", keyPassword + "€", "", "beyond Latin-1"},
 		{"keys.jks", "keys.jks", "rsa", "", "rsa", ""},
 		{"mixed.p12", "mixed.p12", "app", "", "app", ""},
 		{"ca.pem", "two.p12", "app", "", "app", ""},
