@@ -69,14 +69,13 @@ func (r *rig) token() Token {
 	return token
 }
 
-func (r *rig) fails(final bool, texts ...string) error {
+func (r *rig) fails(final bool, texts ...string) {
 	r.Helper()
 	_, err := r.source().Token(r.Context())
 	authtest.Fails(r, err, texts...)
 	if Final(err) != final || strings.Contains(err.Error(), authtest.Marker) {
 		r.Fatalf("Final is %v for: %v", Final(err), err)
 	}
-	return err
 }
 
 func (r *rig) requests(want int) {
@@ -261,7 +260,7 @@ func TestAStandardSourceIsAskedAtTheIntervalAndAnUnchangedTokenKeepsItsValue(t *
 	})
 	for i := 1; i <= 3; i++ {
 		want := Token{"same", start.Add(time.Hour), start.Add(time.Duration(i) * 5 * time.Minute)}
-		if r.token() != want || r.token() != want || calls != i {
+		if first, second := r.token(), r.token(); first != want || second != want || calls != i {
 			t.Fatalf("after %d calls: to be renewed at %v", calls, r.token().RenewAt)
 		}
 		r.advanceTo(want.RenewAt)
@@ -279,7 +278,8 @@ func TestWhatIsWrongWithAnEmbeddersSourceIsNamed(t *testing.T) {
 	} {
 		r := newRig(t, abi.GrantExternal)
 		r.credential.External = sourceFunc(func() (*oauth2.Token, error) { return c.token, c.err })
-		if err := r.fails(want == "invalid_grant", want); c.err != nil && !errors.Is(err, c.err) {
+		r.fails(want == "invalid_grant", want)
+		if _, err := r.source().Token(t.Context()); c.err != nil && !errors.Is(err, c.err) {
 			t.Errorf("%v does not wrap the source's error", err)
 		}
 	}
