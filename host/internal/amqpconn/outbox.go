@@ -45,7 +45,9 @@ type outbox struct {
 type credit struct {
 	handle, deliveryCount uint32
 	left                  int64
-	detached              bool
+	// answered is closed when detached is set, as go-amqp's detach goes by.
+	detached bool
+	answered chan struct{}
 }
 
 // ready reports whether a message can be staged on c.
@@ -134,12 +136,13 @@ func (o *outbox) outgoing(frame []byte) ([]byte, error) {
 		o.nextOutgoingID, o.incomingWindow, o.outgoingWindow = f[1].uint(), f[2].uint(), f[3].uint()
 	case codeAttach:
 		if !f[2].bool() {
-			o.links[f[0].text()] = &credit{handle: f[1].uint(), deliveryCount: f[9].uint()}
+			o.links[f[0].text()] = &credit{handle: f[1].uint(), deliveryCount: f[9].uint(), answered: make(chan struct{})}
 		}
 	case codeDetach:
 		for name, c := range o.links {
 			if c.handle == f[0].uint() {
 				c.detached = true
+				close(c.answered)
 				delete(o.links, name)
 			}
 		}

@@ -17,7 +17,7 @@ type testOutbox struct {
 
 // newTestOutbox starts every count at start.
 func newTestOutbox(t *testing.T, start uint32) testOutbox {
-	link := &credit{handle: 7, deliveryCount: start}
+	link := &credit{handle: 7, deliveryCount: start, answered: make(chan struct{})}
 	return testOutbox{&outbox{
 		channel: 3, maxFrame: 512, links: map[string]*credit{"a": link},
 		nextOutgoingID: start, nextDelivery: start, incomingWindow: 5000, outgoingWindow: 5000,

@@ -57,6 +57,21 @@ func (s *Sender) Stage(head, body []byte, settled bool) (delivery uint32, ok boo
 	return s.conn.wire.outbox.stage(s.credit, head, body, settled)
 }
 
+// AwaitAnswer waits until go-amqp has answered the broker's detach. It frees the
+// link's handle before that, and a new link that took it would be refused.
+func (s *Sender) AwaitAnswer() {
+	if s.credit.answered == nil {
+		return
+	}
+	_ = s.conn.Ask("a detach", func(context.Context) error {
+		select {
+		case <-s.credit.answered:
+		case <-s.conn.Done():
+		}
+		return nil
+	})
+}
+
 // Close detaches the link. If the broker does not answer, the connection ends.
 func (s *Sender) Close() { _ = s.conn.Ask("a detach", s.link.Close) }
 

@@ -181,8 +181,14 @@ func (l *line) reap() {
 		}
 		l.requeue(l.recall(func(d *Document) bool { return d.link == k }), abi.FateLinkClosed, cause)
 	}
+	closed := l.links.closed
 	l.links.closed = nil
 	l.mu.Unlock()
+	for _, k := range closed {
+		if k.sender != nil {
+			k.sender.AwaitAnswer()
+		}
+	}
 	for _, cause := range reasons {
 		l.connector.Emit(monitor.LinkClosed, l.conn.Broker, cause)
 	}
