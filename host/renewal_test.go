@@ -18,9 +18,16 @@ const (
 // everlasting is a token for a client that never moves.
 const everlasting = "everlasting"
 
-// newRenewingRig returns a rig whose broker wants tokens, and a connection to it.
-func newRenewingRig(t *testing.T, queue devbroker.Queue, settings ...string) (*rig, *host.Connection) {
+// renewingRig is a rig whose broker wants tokens.
+type renewingRig struct {
+	*rig
+	timers *authtest.Clock
+}
+
+// newRenewingRig also returns a connection to the broker.
+func newRenewingRig(t *testing.T, queue devbroker.Queue, settings ...string) (renewingRig, *host.Connection) {
 	var provider *authtest.Provider
+	timers := new(authtest.Clock)
 	r := newRig(t, devbroker.Config{
 		Queues: []devbroker.Queue{queue},
 		ValidateToken: func(token string) (string, time.Time, error) {
@@ -29,18 +36,26 @@ func newRenewingRig(t *testing.T, queue devbroker.Queue, settings ...string) (*r
 			}
 			return provider.Validate(token)
 		},
-	})
+	}, onClock(timers))
+	timers.Fake = r.clock
 	provider = authtest.NewProvider(t, r.clock.Now, untilRenewal+renewalToExpiry)
 	// A jump of the clock must not look like a broker that has stalled.
-	return r, r.connect(append(settings, "ACK_TIMEOUT_MS", "600000", "AUTHENTICATION_SCHEME", "AUTHENTICATION_SCHEME_OAUTH2",
+	return renewingRig{r, timers}, r.connect(append(settings, "ACK_TIMEOUT_MS", "600000", "AUTHENTICATION_SCHEME", "AUTHENTICATION_SCHEME_OAUTH2",
 		"OAUTH2_TOKEN_PROVIDER_URL", provider.TokenURL, "OAUTH2_CLIENT_ID", "app", "OAUTH2_CLIENT_SECRET", "secret")...)
 }
 
-// renewalIsDue moves the clock to the renewal, and waits for the second login.
-func (r *rig) renewalIsDue() {
+// reachRenewal moves the clock to the renewal, once that has been planned.
+func (r renewingRig) reachRenewal() {
 	r.t.Helper()
+	eventually(r.t, "the renewal's timer", func() bool { return r.timers.TimersOf(untilRenewal) > 0 })
 	r.clock.Advance(untilRenewal)
-	r.advanceUntil(time.Millisecond, "the second login", func() bool { return r.host.Stats().ConnectionsOpened == 2 })
+}
+
+// renewalIsDue moves the clock to the renewal, and waits for the second login.
+func (r renewingRig) renewalIsDue() {
+	r.t.Helper()
+	r.reachRenewal()
+	eventually(r.t, "the second login", func() bool { return r.host.Stats().ConnectionsOpened == 2 })
 }
 
 func TestAPublisherMovesToANewTokenOnlyOnceTheOldConnectionHasConfirmedEverything(t *testing.T) {
@@ -70,7 +85,7 @@ func TestDirectDocumentsKeepTheirOrderAcrossTheMove(t *testing.T) {
 	}
 	sendMore()
 	r.awaitDepth("q", sent)
-	r.clock.Advance(untilRenewal)
+	r.reachRenewal()
 	eventually(t, "the move", func() bool {
 		moved := r.host.Stats().Renewals == 1
 		sendMore()
@@ -84,8 +99,8 @@ func TestTheOldConnectionWorksOnWhileTheNewLoginFails(t *testing.T) {
 	r, c := newRenewingRig(t, devbroker.Queue{Name: "q"}, "SHARE_PUBLISHER_SESSION", "true")
 	r.send(c, host.Persistent, host.Message{})
 	r.broker.RefuseLogins(true)
-	r.clock.Advance(untilRenewal)
-	r.advanceUntil(time.Millisecond, "a failed login", func() bool { return len(r.seen(host.EventConnectFailed)) > 0 })
+	r.reachRenewal()
+	eventually(r.t, "a failed login", func() bool { return len(r.seen(host.EventConnectFailed)) > 0 })
 	r.send(c, host.Persistent, host.Message{})
 	r.broker.RefuseLogins(false)
 	r.advanceUntil(5*time.Millisecond, "the move", func() bool { return r.host.Stats().Renewals == 1 })
@@ -98,8 +113,8 @@ func TestTheStandbyOfAnExclusiveQueueTakesOverWhenTheActiveListenerMoves(t *test
 	standby := r.listen(r.connect("AUTHENTICATION_SCHEME", "AUTHENTICATION_SCHEME_OAUTH2", "OAUTH2_ACCESS_TOKEN", everlasting), onQ, nil)
 	r.publish(devbroker.Message{Destination: queueQ, Body: []byte("before")})
 	active.expect("before")
-	r.clock.Advance(untilRenewal)
-	r.advanceUntil(time.Millisecond, "the move", func() bool { return len(r.seen(host.EventListening)) == 3 })
+	r.reachRenewal()
+	eventually(r.t, "the move", func() bool { return len(r.seen(host.EventListening)) == 3 })
 	r.publish(devbroker.Message{Destination: queueQ, Body: []byte("after")})
 	standby.expect("after")
 	standby.stop()

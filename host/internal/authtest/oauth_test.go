@@ -68,7 +68,7 @@ func TestAPublisherAndAListenerRunThrough20ExpiriesOf6KBTokens(t *testing.T) {
 			for turn := 1; turn <= 22; turn++ {
 				mark := received.Load()
 				authtest.Await(t, fmt.Sprint("both to be on token ", turn), func() bool {
-					return t.Failed() || s.clock.timersOf(renewal) >= 2*turn && s.broker.Stats().ConnectionsOpen == 2 && received.Load() > mark+5
+					return t.Failed() || s.clock.TimersOf(renewal) >= 2*turn && s.broker.Stats().ConnectionsOpen == 2 && received.Load() > mark+5
 				})
 				if t.Failed() {
 					return
@@ -178,7 +178,7 @@ func TestAFixedTokenAndAnEmbeddersUnchangedTokenKeepTheirConnection(t *testing.T
 	for turn := 1; turn <= 3; turn++ {
 		s.mustSend(s.oauth(shared, settings{"OAUTH2_ACCESS_TOKEN": authtest.Marker}))
 		s.mustSend(embedded)
-		authtest.Await(t, "the next fetch to be planned", func() bool { return s.clock.timersOf(5*time.Minute) == turn })
+		authtest.Await(t, "the next fetch to be planned", func() bool { return s.clock.TimersOf(5*time.Minute) == turn })
 		if calls := int(source.calls.Load()); calls != turn {
 			t.Fatalf("%d calls in turn %d", calls, turn)
 		}
@@ -248,7 +248,7 @@ func TestAReconnectLogsInWithANewTokenOnceTheFirstHasExpired(t *testing.T) {
 	s := newSite(t)
 	conn := s.connect(s.oauth(s.clientCredentials(), shared))
 	s.check(s.send(conn, "x"))
-	authtest.Await(t, "the renewal to be planned", func() bool { return s.clock.timersOf(lifetime*7/10) == 1 })
+	authtest.Await(t, "the renewal to be planned", func() bool { return s.clock.TimersOf(lifetime*7/10) == 1 })
 	s.broker.RefuseConnections(true) // so that it cannot move in time
 	s.clock.Advance(lifetime)
 	authtest.Await(t, "the broker to end the connection", func() bool { return s.broker.Stats().TokenExpiries == 1 })

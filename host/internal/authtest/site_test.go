@@ -4,7 +4,6 @@ import (
 	"maps"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -27,32 +26,11 @@ const (
 
 type settings = map[string]string
 
-// watchedClock counts timers by their length. A jump must wait for them: one
-// that came between reading the time and setting a timer would make it late.
-type watchedClock struct {
-	*clock.Fake
-	mu  sync.Mutex
-	set map[time.Duration]int
-}
-
-func (c *watchedClock) AfterFunc(d time.Duration, f func()) func() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.set[d]++
-	return c.Fake.AfterFunc(d, f)
-}
-
-func (c *watchedClock) timersOf(d time.Duration) int {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.set[d]
-}
-
 // site is a host, and a broker with the queue q that takes a provider's tokens,
 // all on one fake clock. It fails the test if the host logs a secret.
 type site struct {
 	*testing.T
-	clock    *watchedClock
+	clock    *authtest.Clock
 	provider *authtest.Provider
 	broker   *devbroker.Broker
 	host     *host.Host
@@ -60,7 +38,7 @@ type site struct {
 }
 
 func newSite(t *testing.T, edits ...func(*devbroker.Config)) *site {
-	s := &site{T: t, clock: &watchedClock{Fake: clock.NewFake(time.Now().Truncate(time.Second)), set: map[time.Duration]int{}}}
+	s := &site{T: t, clock: &authtest.Clock{Fake: clock.NewFake(time.Now().Truncate(time.Second))}}
 	s.provider = authtest.NewProvider(t, s.clock.Now, lifetime)
 	cfg := devbroker.Config{Queues: []devbroker.Queue{{Name: "q"}}, ValidateToken: s.provider.Validate, Clock: s.clock}
 	for _, edit := range edits {
