@@ -13,7 +13,8 @@ echo "$targets" | {
   status=0
   while read -r directory name; do
     if output=$(go test "./$directory" -run '^$' -fuzz "^$name\$" "$@" 2>&1 </dev/null); then
-      echo "ok   $directory $name $(echo "$output" | grep -oE 'execs: [0-9]+' | tail -n 1)"
+      execs=$(echo "$output" | grep -oE 'execs: [0-9]+' | tail -n 1)
+      echo "ok   $directory $name ${execs:-but only on its seeds; give it more time}"
     else
       printf 'FAIL %s %s\n%s\n' "$directory" "$name" "$output"
       status=1

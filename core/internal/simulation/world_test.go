@@ -27,8 +27,9 @@ const (
 	// recoveryTime covers a fetch or a dial that hangs, the longest backoff of a
 	// listener, and then a Send.
 	recoveryTime = 3 * minute
-	// maxInstantEvents is more than the users of one run have to do at once.
-	maxInstantEvents = 1000
+	// maxInstantEvents lets every user spend all of its counted retries at once, as
+	// it does with a wait of 0 and no token.
+	maxInstantEvents = 50_000
 )
 
 // machines are the core's, unless a test has broken one.
