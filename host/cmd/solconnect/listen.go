@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -37,8 +38,11 @@ func (l *listenerFlags) connect() (*host.Connection, error) {
 	if len(l.options.Topics) > 0 {
 		source = strings.Join(l.options.Topics, ", ")
 	}
+	var renewed atomic.Bool // a move to a new token is not news
 	return l.connection.connect(host.WithEvents(func(e host.Event) {
-		if e.Kind == host.EventListening {
+		if e.Kind == host.EventRenewed {
+			renewed.Store(true)
+		} else if e.Kind == host.EventListening && !renewed.Swap(false) {
 			l.app.notef("listening to %s on %s", source, e.Broker)
 		}
 	}))
