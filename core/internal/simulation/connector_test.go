@@ -70,6 +70,7 @@ func (c *connector) renew(old *conn, at int64) {
 			switch {
 			case g.failure != nil && g.failure.Final:
 				old.unrenewed = true
+				c.renew(old, c.now+max(c.channel.RetryWaitMs, 30_000))
 			case g.failure != nil:
 				again()
 			case g.token == old.token:

@@ -41,8 +41,8 @@ type conn struct {
 	scope
 	id, host int
 	token    *token
-	// unrenewed means that a final failure ended the search for a successor. The
-	// connection lasts as long as its token, and is then replaced like any lost one.
+	// unrenewed means that a final failure slowed the search for a successor, so
+	// the token may run out first. The connection is then replaced like any lost one.
 	unrenewed bool
 	// lost tells the connection's user of its end.
 	lost func(event string)

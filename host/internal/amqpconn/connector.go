@@ -14,6 +14,9 @@ import (
 	"github.com/solconnect/solconnect/host/internal/tokens"
 )
 
+// refusedRenewalWait follows a token server's refusal, which its owner may yet mend.
+const refusedRenewalWait = 30 * time.Second
+
 // Connector gets one user a connection, and another whenever that is lost. One
 // goroutine uses it at a time.
 type Connector struct {
@@ -198,9 +201,8 @@ func (c *Connector) renew(ctx context.Context, conn *Conn, host abi.Host, used t
 			return
 		}
 		c.Emit(monitor.ConnectFailed, conn.Broker, fmt.Errorf("moving to a new token: %w", err))
-		if tokens.Final(err) {
-			return
+		if at = c.Clock.Now().Add(retryWait); tokens.Final(err) {
+			at = c.Clock.Now().Add(max(retryWait, refusedRenewalWait))
 		}
-		at = c.Clock.Now().Add(retryWait)
 	}
 }
