@@ -91,7 +91,8 @@ func Start(t testing.TB, o Options) *Node {
 		"LANG=C.UTF-8",
 		"ERL_EPMD_ADDRESS=127.0.0.1",
 		"ERL_EPMD_PORT=" + epmdPort,
-		"ERL_AFLAGS=-start_epmd false -kernel inet_dist_use_interface {127,0,0,1}",
+		// The syslog client opens a UDP socket even when it is not used.
+		"ERL_AFLAGS=-start_epmd false -kernel inet_dist_use_interface {127,0,0,1} -syslog protocol {rfc3164,udp,[{ip,{127,0,0,1}}]}",
 		"RABBITMQ_NODENAME=rabbit@localhost",
 		"RABBITMQ_DIST_PORT=" + distributionPort,
 		"RABBITMQ_CONFIG_FILE=" + n.write("rabbitmq.conf", strings.Join(settings, "\n")+"\n"),
