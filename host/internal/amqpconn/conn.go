@@ -50,10 +50,6 @@ func (c *Conn) Successor() <-chan *Conn { return c.successor }
 // Observe sets who is told of the broker's verdicts.
 func (c *Conn) Observe(o Observer) { c.wire.guard.observer.Store(&o) }
 
-// Hold says whether more frames will closely follow the next one, so that they
-// can share a write. None waits for much more than a millisecond, or past Flush.
-func (c *Conn) Hold(more bool) { c.wire.out.holding.Store(more) }
-
 // Flush hands every frame so far to the socket.
 func (c *Conn) Flush() error {
 	_, err := c.Transmit()

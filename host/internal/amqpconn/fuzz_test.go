@@ -143,11 +143,11 @@ func converse(conn *amqpconn.Conn) {
 	}
 	receiver.Grant(5)
 	for {
-		messages, err := receiver.Next(make([]*amqp.Message, 0, 1))
+		messages, err := receiver.Next(make([]amqpconn.Received, 0, 1))
 		if err != nil {
 			return
 		}
-		_ = receiver.AcceptMessage(context.Background(), messages[0]) // Next reports a link that has ended
+		_ = receiver.Settle(messages[0].Delivery, amqpconn.Accepted) // Next reports a link that has ended
 	}
 }
 

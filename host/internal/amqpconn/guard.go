@@ -43,6 +43,7 @@ type peerLink struct {
 	copies bool
 	// refused means that the broker attached it only to detach it with a reason.
 	refused  bool
+	detached atomic.Bool
 	arriving *inbound
 }
 
@@ -196,6 +197,9 @@ func (g *guard) detach(f *fields) error {
 	l := g.links[f[0].uint()]
 	delete(g.links, f[0].uint())
 	g.mu.Unlock()
+	if l != nil {
+		l.detached.Store(true)
+	}
 	switch o := g.observer.Load(); {
 	case l == nil:
 		return violation("it detached a link that was not attached")

@@ -27,13 +27,15 @@ type inbound struct {
 	// durable means that closing the link would delete an endpoint with its messages.
 	durable atomic.Bool
 	// spoiled is cancelled, with the reason, at the first undecodable message.
-	spoiled context.Context
-	spoil   context.CancelCauseFunc
+	spoiled  context.Context
+	spoil    context.CancelCauseFunc
+	arrivals arrivals
 
 	// frames and size count what has come of an unfinished message.
 	frames, size int
 	id, format   uint32
 	tag          []byte
+	settled      bool
 	// opaque counts the bytes still to come of a body that needs no checking.
 	opaque int
 	// unchecked is everything from the first other section that a frame cut short.
@@ -62,12 +64,13 @@ func (in *inbound) transfer(f *fields, payload []byte) error {
 		return fmt.Errorf("the broker aborted delivery %d", id.uint())
 	case in.frames == 0 && !f.are("UUXU"):
 		return violation("it sent a message without a delivery ID, a tag or a format")
-	case in.frames == 0 && more:
-		in.id, in.format, in.tag = id.uint(), format.uint(), append(in.tag[:0], tag...)
+	case in.frames == 0:
+		in.id, in.format, in.tag, in.settled = id.uint(), format.uint(), append(in.tag[:0], tag...), false
 	case in.frames > 0 && (!id.null() && id.uint() != in.id || !format.null() && format.uint() != in.format || !f[2].null() && !bytes.Equal(tag, in.tag)):
 		return violation("it began a message inside another")
 	}
 	in.frames++
+	in.settled = in.settled || f[4].bool()
 	if in.size += len(payload); in.size > in.limit {
 		return fmt.Errorf("%w: it is larger than %d bytes", ErrUndecodable, in.limit)
 	}
@@ -86,6 +89,7 @@ func (in *inbound) transfer(f *fields, payload []byte) error {
 	}
 	if !more {
 		in.frames, in.size = 0, 0
+		in.arrivals.add(Delivery{in.id, in.settled}, in.tag)
 	}
 	return nil
 }

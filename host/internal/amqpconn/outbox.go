@@ -12,8 +12,8 @@ const (
 	maxAnswers = 1 << 16
 )
 
-// outbox makes the session's transfer frames, and keeps the counts that go with
-// them. go-amqp would pass each one through three goroutines and a socket write,
+// outbox makes the session's transfers and dispositions, and keeps the counts that
+// go with them. go-amqp would pass each one through three goroutines and a socket write,
 // which is most of the cost of a message. It still opens and closes the session
 // and its links, and the outbox follows that in the frames that go by.
 //
@@ -95,6 +95,23 @@ func (o *outbox) stage(c *credit, head, body []byte, settled bool) (delivery uin
 	return delivery, true
 }
 
+// dispose stages our outcome for a delivery that we received, unless it is too late.
+func (o *outbox) dispose(id uint32, outcome Outcome) (ok bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.ended {
+		return false
+	}
+	f := beginFrame(o.staged, o.channel, codeDisposition)
+	f.bool(true) // from a receiver
+	f.uint(id)
+	f.raw(nil)
+	f.bool(true) // settled
+	f.raw(value(outcome))
+	o.staged = f.end()
+	return true
+}
+
 // take returns the staged frames, and stages later ones in spare. If frame, which
 // is go-amqp's, is to follow them, it is noted and returned as it must be sent.
 func (o *outbox) take(spare, frame []byte) (staged, sent []byte, err error) {
@@ -126,9 +143,6 @@ func (o *outbox) backlogged() bool {
 // over which go-amqp is ending the session.
 func (o *outbox) outgoing(frame []byte) ([]byte, error) {
 	performative, _, _ := cut(frame[frameHeaderBytes:])
-	if code, _ := performative.described(); code == codeDisposition {
-		return frame, nil // a consumer's most frequent frame, and of no interest
-	}
 	var f fields
 	switch code := f.read(performative); code {
 	case codeBegin:

@@ -19,7 +19,7 @@ const maxMessageBytes = abi.MaxBodyBytes + 4<<20
 type Receiver struct {
 	*amqp.Receiver
 	conn *Conn
-	// peer is nil if the broker detached the link at once.
+	// peer is nil if the broker detached the link at once, before it had credit.
 	peer *peerLink
 }
 
@@ -67,13 +67,17 @@ func (r *Receiver) Copies() bool { return r.peer != nil && r.peer.copies }
 
 // Next waits for a message, and appends it to batch with those that have
 // arrived behind it, up to batch's capacity. An error ends the link.
-func (r *Receiver) Next(batch []*amqp.Message) ([]*amqp.Message, error) {
+func (r *Receiver) Next(batch []Received) ([]Received, error) {
 	m, err := r.Receive(context.Background(), nil)
 	if err != nil {
 		return batch, r.explain(err)
 	}
 	for m != nil {
-		if batch = append(batch, m); len(batch) == cap(batch) {
+		d, found := r.peer.arriving.arrivals.claim(m)
+		if !found {
+			return batch, violation("it sent a message that cannot be matched with a delivery")
+		}
+		if batch = append(batch, Received{m, d}); len(batch) == cap(batch) {
 			break
 		}
 		m = r.Prefetched()

@@ -78,7 +78,7 @@ func (s *Sender) Close() { _ = s.conn.Ask("a detach", s.link.Close) }
 // Transmit is Flush, but also reports whether part of the latest message still
 // waits for the broker's window.
 func (c *Conn) Transmit() (backlogged bool, err error) {
-	if backlogged, err = c.wire.out.flush(); err != nil {
+	if backlogged, err = c.wire.out.write(nil); err != nil {
 		return false, c.Err()
 	}
 	return backlogged, nil

@@ -96,14 +96,17 @@ func (w *wire) cut(cause error) {
 // could not make sense of a frame.
 func (w *wire) Close() error {
 	w.end(errUnreadable)
-	w.out.stop()
+	w.out.timer.Stop()
 	_ = w.Conn.Close() // it may be cut already, and the cause is known
 	return nil
 }
 
 func (w *wire) Write(frame []byte) (int, error) {
 	w.guard.wrote(frame)
-	return w.out.write(frame)
+	if _, err := w.out.write(frame); err != nil {
+		return 0, err
+	}
+	return len(frame), nil
 }
 
 // SetWriteDeadline does nothing: the gatherer sets one for each real write.

@@ -1,7 +1,6 @@
 package consumer
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"sync"
@@ -148,7 +147,7 @@ func (k *link) grant() {
 // read queues the link's messages until it ends.
 func (k *link) read() error {
 	c := k.feed.consumer
-	arrived, fields := make([]*amqp.Message, 0, readAhead), make([]abi.AMQPMessage, readAhead)
+	arrived, fields := make([]amqpconn.Received, 0, readAhead), make([]abi.AMQPMessage, readAhead)
 	for {
 		messages, err := k.Next(arrived)
 		if err != nil {
@@ -156,8 +155,8 @@ func (k *link) read() error {
 		}
 		items, now := make([]Item, len(messages)), c.Connector.Clock.Now()
 		for i, m := range messages {
-			items[i].link, items[i].raw, items[i].arrived = k, m, now
-			items[i].Body = amqpfields.Read(m, &fields[i])
+			items[i].link, items[i].delivery, items[i].arrived = k, m.Delivery, now
+			items[i].Body = amqpfields.Read(m.Message, &fields[i])
 		}
 		clear(messages)
 		mapped, err := c.Mapper.Map(k.source.Destination, fields[:len(items)])
@@ -198,11 +197,10 @@ func (f *feed) leave() error {
 		unseen, c.queue, c.paused = c.queue, nil, true
 	}
 	c.mu.Unlock()
-	f.conn.Hold(true)
 	for _, item := range unseen {
 		if !item.link.source.Browse {
 			// Closing gives it back as well, but counts as a failed delivery.
-			_ = item.link.ReleaseMessage(context.Background(), item.raw)
+			_ = item.link.Settle(item.delivery, amqpconn.Released)
 		}
 	}
 	f.drop()

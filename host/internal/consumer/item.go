@@ -2,15 +2,13 @@ package consumer
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"sync/atomic"
 	"time"
 
-	"github.com/Azure/go-amqp"
-
 	"github.com/solconnect/solconnect/abi"
+	"github.com/solconnect/solconnect/host/internal/amqpconn"
 	"github.com/solconnect/solconnect/host/internal/clock"
 	"github.com/solconnect/solconnect/host/internal/engine"
 )
@@ -22,10 +20,10 @@ type Item struct {
 	Message *abi.Message
 	Body    []byte
 
-	link    *link
-	raw     *amqp.Message
-	arrived time.Time
-	claimed atomic.Bool
+	link     *link
+	delivery amqpconn.Delivery
+	arrived  time.Time
+	claimed  atomic.Bool
 	// identity is the message's key in Consumer.failures, or 0.
 	identity uint64
 }
@@ -62,14 +60,16 @@ func (c *Consumer) acknowledge(batch []*Item) (first error) {
 	c.mu.Lock()
 	backlog := len(c.queue) > 0
 	c.mu.Unlock()
-	for n, item := range batch {
+	for _, item := range batch {
 		if !item.claim() {
 			continue
 		}
-		item.link.feed.conn.Hold(backlog || n < len(batch)-1)
 		if err := item.accept(); first == nil {
 			first = err
 		}
+	}
+	if last := batch[len(batch)-1]; !backlog && first == nil && !last.link.source.Browse {
+		_ = last.link.feed.conn.Flush() // a failure ends the feed
 	}
 	return first
 }
@@ -83,16 +83,16 @@ func (i *Item) retry() error {
 
 func (i *Item) accept() error {
 	i.link.feed.consumer.failures.forget(i.identity)
-	return i.settled(i.link.AcceptMessage(context.Background(), i.raw), func(s *Snapshot) { s.Acknowledged++ })
+	return i.settled(i.link.Settle(i.delivery, amqpconn.Accepted), func(s *Snapshot) { s.Acknowledged++ })
 }
 
 func (i *Item) reject() error {
 	i.link.feed.consumer.failures.forget(i.identity)
-	return i.settled(i.link.RejectMessage(context.Background(), i.raw, nil), func(s *Snapshot) { s.Discarded++ })
+	return i.settled(i.link.Settle(i.delivery, amqpconn.Rejected), func(s *Snapshot) { s.Discarded++ })
 }
 
 func (i *Item) modify() error {
-	err := i.link.ModifyMessage(context.Background(), i.raw, &amqp.ModifyMessageOptions{DeliveryFailed: true})
+	err := i.link.Settle(i.delivery, amqpconn.Failed)
 	if err != nil && i.link.source.Temporary {
 		err = errors.New("a message could not be retried, because its temporary endpoint is gone")
 		i.link.feed.consumer.gap(i.link.feed.conn.Broker, err)
@@ -168,11 +168,10 @@ func (i *Item) doubt(err error) error {
 	return fmt.Errorf("the message could not be settled, so the broker may deliver it again: %w", cmp.Or(i.link.feed.conn.Err(), err))
 }
 
-// settled does the accounts for a disposition that go-amqp answered with err.
+// settled does the accounts for a disposition that was staged, or failed with err.
 func (i *Item) settled(err error, count func(*Snapshot)) error {
 	k := i.link
 	c := k.feed.consumer
-	i.raw = nil
 	if err = i.doubt(err); err != nil {
 		return err
 	}

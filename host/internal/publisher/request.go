@@ -151,7 +151,7 @@ func (l *line) openInbox() error {
 }
 
 func (l *line) readReplies(receiver *amqpconn.Receiver) error {
-	arrived, owed := make([]*amqp.Message, 0, inboxCredit), 0
+	arrived, owed := make([]amqpconn.Received, 0, inboxCredit), 0
 	for {
 		messages, err := receiver.Next(arrived)
 		if err != nil {
@@ -159,7 +159,7 @@ func (l *line) readReplies(receiver *amqpconn.Receiver) error {
 		}
 		for _, m := range messages {
 			reply := new(Reply)
-			reply.Body = amqpfields.Read(m, &reply.Fields)
+			reply.Body = amqpfields.Read(m.Message, &reply.Fields)
 			l.mu.Lock()
 			if r := l.requests[reply.Fields.CorrelationID]; r != nil {
 				l.conclude(r, reply, nil)
@@ -167,7 +167,7 @@ func (l *line) readReplies(receiver *amqpconn.Receiver) error {
 				l.connector.Monitor.StrayReplies.Add(1)
 			}
 			l.mu.Unlock()
-			_ = receiver.AcceptMessage(context.Background(), m) // Next reports a link that has ended
+			_ = receiver.Settle(m.Delivery, amqpconn.Accepted) // Next reports a link that has ended
 		}
 		clear(messages)
 		if owed += len(messages); owed >= inboxCredit/4 {
