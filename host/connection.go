@@ -26,7 +26,9 @@ type Connection struct {
 	// plans remembers the core's plan for each kind of Send that has only one.
 	plans sync.Map
 	// stencil is from the latest document that the core mapped for AMQP.
-	stencil   atomic.Pointer[stencil]
+	stencil atomic.Pointer[stencil]
+	// sends counts the Sends in progress.
+	sends     atomic.Int64
 	questions questions
 	// requestKey is the key of this Connection's own session for requests.
 	requestKey string

@@ -3,6 +3,7 @@ package host
 import (
 	"cmp"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -10,8 +11,8 @@ import (
 	"github.com/solconnect/solconnect/host/internal/engine"
 )
 
-// A call to the core costs as much as several messages in it, so small questions
-// that arrive during a call share the next one.
+// A call to the core costs as much as several messages in it, so the small
+// questions of concurrent Sends share one.
 const (
 	maxSmallMessages = 16
 	maxSmallBytes    = pieceBytes / pieceMessages
@@ -41,34 +42,34 @@ type questions struct {
 	mu      sync.Mutex
 	busy    bool
 	waiting []*question
-	// joined is reused by whoever has set busy.
+	// joined is reused by answerWaiting, which runs while busy is set.
 	joined []abi.Message
 }
 
 // ask returns once q has its answer.
 func (c *Connection) ask(q *question) {
-	if len(q.messages) > maxSmallMessages || q.size > maxSmallBytes {
+	if len(q.messages) > maxSmallMessages || q.size > maxSmallBytes || c.sends.Load() <= 1 {
 		q.answer = c.toAMQP(q.options, q.nowMs, q.messages)
 		return
 	}
 	line := &c.questions
 	line.mu.Lock()
-	if line.busy {
-		line.waiting = append(line.waiting, q)
-		line.mu.Unlock()
-		<-q.answered
-		return
+	if line.waiting = append(line.waiting, q); !line.busy {
+		line.busy = true
+		go c.answerWaiting()
 	}
-	line.busy = true
 	line.mu.Unlock()
+	<-q.answered
+}
 
-	q.answer = c.toAMQP(q.options, q.nowMs, q.messages)
-	if group := line.next(); group != nil {
-		go func() {
-			for ; group != nil; group = line.next() {
-				c.answerTogether(group)
-			}
-		}()
+func (c *Connection) answerWaiting() {
+	for {
+		runtime.Gosched() // lets the Sends that are ready to run ask as well
+		group := c.questions.next()
+		if group == nil {
+			return
+		}
+		c.answerTogether(group)
 	}
 }
 

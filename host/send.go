@@ -64,6 +64,8 @@ func (c *Connection) send(ctx context.Context, o SendOptions, documents []Messag
 		return nil
 	}
 
+	c.sends.Add(1)
+	defer c.sends.Add(-1)
 	b := &batch{connection: c, options: o, documents: documents, results: results}
 	if err := b.prepare(plan.Strict); err != nil || len(b.ready) == 0 {
 		return err

@@ -3,6 +3,7 @@ package publisher
 import (
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"time"
 
@@ -60,13 +61,17 @@ func (p *Publisher) open(conn *amqpconn.Conn) (*line, error) {
 func (l *line) carry() (successor *amqpconn.Conn) {
 	defer context.AfterFunc(l.life, l.limitClosing)()
 	offers := l.conn.Successor()
-	for l.conn.Err() == nil {
+	for crowded := false; l.conn.Err() == nil; {
 		select {
 		case successor = <-offers:
 		default:
 		}
+		if crowded {
+			runtime.Gosched() // lets the callers that were just answered join this write
+		}
 		l.reap()
 		l.mu.Lock()
+		crowded = len(l.jobs) > 1
 		leaving := successor != nil || l.stopped != nil
 		unreported := func(d *Document) bool { return !d.reported }
 		finished := leaving && !slices.ContainsFunc(l.flights, unreported) && !slices.ContainsFunc(l.unflushed, unreported)
