@@ -144,21 +144,6 @@ func TestAListenerShowsWhatTheBrokerDidWrongAndReconnects(t *testing.T) {
 	}
 }
 
-func TestNothingOfAnUndecodableMessageIsJoinedToTheNext(t *testing.T) {
-	script := func(p *peer) {
-		p.link()
-		p.say(delivery(0, false, body("bad"), body("xyz")[:9]), delivery(1, false, body("good")))
-		p.await(detach)
-		time.Sleep(50 * time.Millisecond) // for the handler to run, if it is going to
-		p.say(frame(detach, 0, true))
-		p.part()
-	}
-	bodies, err := listenUntilItFails(t, script, host.ListenOptions{Queue: "q"})
-	if mentions(t, err, "cannot be decoded"); bodies != nil {
-		t.Errorf("the handler was given %q", bodies)
-	}
-}
-
 func TestAnUndecodableMessageNeverClosesTheLinkOfADurableEndpoint(t *testing.T) {
 	script := func(p *peer) {
 		p.link()

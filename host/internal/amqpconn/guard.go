@@ -206,7 +206,7 @@ func (g *guard) detach(f *fields) error {
 	case l.receives && o != nil:
 		(*o).Detached(l.name, f[2].refusal())
 	case !l.receives && !l.refused && !f[1].bool():
-		// go-amqp would answer by closing the link, and then wait for ever.
+		// go-amqp would answer by closing the link, which deletes a durable endpoint.
 		return Because("the broker detached the link", f[2].refusal())
 	}
 	return nil

@@ -2,7 +2,6 @@ package amqpconn
 
 import (
 	"bytes"
-	"context"
 	"encoding/binary"
 	"fmt"
 	"sync/atomic"
@@ -17,18 +16,17 @@ const (
 	maxMessageFrames = maxMessageBytes / 256
 )
 
-// inbound follows the messages that arrive on one link. go-amqp must never fail
-// in the middle of one: it would keep the part it had read, and take the rest for
-// the start of the next message.
+// inbound follows the messages that arrive on one link. It finds every one that
+// go-amqp would not decode, because go-amqp panics on some, and for the rest it
+// closes the link, which deletes a durable endpoint.
 type inbound struct {
 	// limit is the size of the largest message. go-amqp drops its own when the
 	// broker announces none.
 	limit int
 	// durable means that closing the link would delete an endpoint with its messages.
 	durable atomic.Bool
-	// spoiled is cancelled, with the reason, at the first undecodable message.
-	spoiled  context.Context
-	spoil    context.CancelCauseFunc
+	// spoiled is what was wrong with the first undecodable message.
+	spoiled  atomic.Pointer[error]
 	arrivals arrivals
 
 	// frames and size count what has come of an unfinished message.
@@ -44,7 +42,6 @@ type inbound struct {
 
 func newInbound(announcedLimit value) *inbound {
 	in := &inbound{limit: maxMessageBytes}
-	in.spoiled, in.spoil = context.WithCancelCause(context.Background())
 	size := uint64(announcedLimit.uint())
 	if len(announcedLimit) == 9 {
 		size = binary.BigEndian.Uint64(announcedLimit[1:])
@@ -78,14 +75,14 @@ func (in *inbound) transfer(f *fields, payload []byte) error {
 		return violation("it sent one message in more than %d frames", maxMessageFrames)
 	}
 	if err := in.take(payload, more); err != nil {
-		err = fmt.Errorf("%w: %w", ErrUndecodable, err)
+		cause := fmt.Errorf("%w: %w", ErrUndecodable, err)
 		if in.frames > 1 || in.durable.Load() {
-			return err
+			return cause
 		}
-		// go-amqp stops at this byte without passing it, now and for every later
-		// message. It closes only the link, so the messages ahead still get through.
+		// go-amqp gives up at this byte, before anything that could harm it. It closes
+		// only the link, so the messages ahead still get through.
 		payload[0] = 0xff
-		in.spoil(err)
+		in.spoiled.Store(&cause)
 	}
 	if !more {
 		in.frames, in.size = 0, 0
@@ -95,7 +92,7 @@ func (in *inbound) transfer(f *fields, payload []byte) error {
 }
 
 func (in *inbound) take(b []byte, more bool) error {
-	if in.spoiled.Err() != nil {
+	if in.spoiled.Load() != nil {
 		return nil
 	}
 	passed := min(in.opaque, len(b))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/Azure/go-amqp"
 
@@ -39,21 +38,8 @@ func (c *Conn) NewReceiver(address string, options amqp.ReceiverOptions) (*Recei
 	}
 	if r.peer = c.wire.guard.named(r.LinkName()); r.peer != nil {
 		r.peer.arriving.durable.Store(options.Name != "")
-		context.AfterFunc(r.peer.arriving.spoiled, r.awaitDetach)
 	}
 	return r, nil
-}
-
-// awaitDetach bounds go-amqp's wait for the answer when it closes the link over
-// an undecodable message.
-func (r *Receiver) awaitDetach() {
-	select {
-	case <-r.conn.Done():
-	case <-time.After(r.conn.patience):
-		if r.conn.wire.guard.named(r.LinkName()) == r.peer {
-			r.conn.Abort(context.Cause(r.peer.arriving.spoiled))
-		}
-	}
 }
 
 // Grant lets the broker send n more messages.
@@ -88,8 +74,8 @@ func (r *Receiver) Next(batch []Received) ([]Received, error) {
 func (r *Receiver) explain(err error) error {
 	closed, ok := errors.AsType[*amqp.LinkError](err)
 	switch {
-	case r.peer != nil && r.peer.arriving.spoiled.Err() != nil:
-		return context.Cause(r.peer.arriving.spoiled)
+	case r.peer != nil && r.peer.arriving.spoiled.Load() != nil:
+		return *r.peer.arriving.spoiled.Load()
 	case !ok && r.conn.Err() != nil:
 		return r.conn.Err()
 	case !ok:

@@ -2,7 +2,6 @@ package amqpconn
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"sync"
 
@@ -40,8 +39,8 @@ func (r *Receiver) Settle(d Delivery, outcome Outcome) error {
 		return nil
 	case r.conn.Err() != nil:
 		return r.conn.Err()
-	case r.peer.arriving.spoiled.Err() != nil:
-		return context.Cause(r.peer.arriving.spoiled)
+	case r.peer.arriving.spoiled.Load() != nil:
+		return *r.peer.arriving.spoiled.Load()
 	case r.peer.detached.Load(), !r.conn.wire.outbox.dispose(d.id, outcome):
 		return errors.New("its link has been closed")
 	}
