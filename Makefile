@@ -23,8 +23,9 @@ build: ## Build bin/solconnect
 test: wasm ## Run the tests that need only Go
 	go test ./...
 
+# With the detector inside wazero, each test process would spend half a minute compiling the module.
 race: wasm ## Run the same tests under the race detector
-	go test -race ./...
+	go test -race -gcflags='github.com/tetratelabs/wazero/...=-race=false' ./...
 
 wasm: ## Rebuild the module from abi, core and wasm/guest
 	$(BUILD_WASM) -o $(MODULE) ./wasm/guest

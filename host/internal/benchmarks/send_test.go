@@ -99,5 +99,10 @@ func senders(b *testing.B, to *broker, l load, protonSender string) []client {
 	if l.window > 0 && !l.singly {
 		clients = append(clients, client{pipelined, hand.pipeline})
 	}
-	return append(clients, client{looped, hand.loop}, client{protonC, proton(protonSender, to, l)})
+	if to.name != devBroker && l.window == 0 && l.size == 1<<20 {
+		fmt.Print("\ngo-amqp is left out: it marks only the last frame of a message as settled, and RabbitMQ refuses that.")
+	} else {
+		clients = append(clients, client{looped, hand.loop})
+	}
+	return append(clients, client{protonC, proton(protonSender, to, l)})
 }

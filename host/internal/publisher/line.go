@@ -165,7 +165,7 @@ func (l *line) end() (progress bool) {
 	l.reap()
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.Publisher.line = nil
+	l.line = nil
 	// If the broker closed the connection over a message, it may be one of these.
 	others := l.sentDirect || l.expired > 0
 	docs := l.recall(func(d *Document) bool {
