@@ -20,7 +20,7 @@ const (
 
 // stencil is the core's answer for one document. The core is pure and never sees a
 // body, so the answer holds for any document that differs only in its body and is
-// sent the same way in the same millisecond. Such documents cost no call.
+// sent the same way, in the same millisecond if the core is told the time. Such documents cost no call.
 type stencil struct {
 	options SendOptions
 	nowMs   int64
@@ -51,7 +51,10 @@ func (b *batch) mapPiece() {
 	c, h := b.connection, b.connection.host
 	p := pieces.Get().(*piece)
 	defer pieces.Put(p)
-	nowMs, known := h.clock.Now().UnixMilli(), c.stencil.Load()
+	nowMs, known := int64(0), c.stencil.Load()
+	if m := &c.settings().Mapping; m.GenerateSendTimestamps || m.CalculateExpiration {
+		nowMs = h.clock.Now().UnixMilli() // only these settings give the core a use for it
+	}
 	if p.lastKey = p.lastKey[:0]; known != nil && known.nowMs == nowMs && known.options == b.options {
 		p.lastKey = append(p.lastKey, known.key...)
 	}

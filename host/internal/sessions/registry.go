@@ -4,6 +4,7 @@ package sessions
 
 import (
 	"sync"
+	"time"
 
 	"github.com/solconnect/solconnect/abi"
 	"github.com/solconnect/solconnect/host/internal/clock"
@@ -32,19 +33,17 @@ type Session struct {
 	registry *Registry
 	key      string
 	state    abi.SessionState
-	// Overlapping users make one claim between them, which the machine cannot
-	// tell from many, and which saves two calls to the core for each.
-	users     int
-	stopTimer func() bool
-	// The core is pure, and a busy sender asks it the same two things many times in
-	// a millisecond: answered has the latest of each.
-	answered [2]answer
+	// Users that overlap, or follow each other closely, make one claim between
+	// them, which saves two calls to the core for each. The machine cannot tell,
+	// because the release that it does hear of has the time of the last one.
+	users      int
+	releasedAt time.Time
+	lingering  bool
+	stopTimer  func() bool
 }
 
-type answer struct {
-	step abi.SessionStep
-	next abi.SessionResult
-}
+// linger is the longest that a claim outlasts its users. It is less than the shortest TTL.
+const linger = 500 * time.Millisecond
 
 // Acquire claims the session for key until Release. If there is none it calls
 // start, which must not block, for a publisher that calls failed if it gives up.
@@ -60,7 +59,7 @@ func (r *Registry) Acquire(key string, ttlSecs int64, start func(failed func()) 
 	} else {
 		r.Monitor.Reuses.Add(1)
 	}
-	if s.users == 0 {
+	if s.state.Claims == 0 {
 		if err := s.step(abi.SessionStep{Event: abi.SessionAcquire, TTLSecs: ttlSecs}, start); err != nil {
 			return nil, err
 		}
@@ -73,7 +72,19 @@ func (r *Registry) Acquire(key string, ttlSecs int64, start func(failed func()) 
 func (s *Session) Release() {
 	s.registry.mu.Lock()
 	defer s.registry.mu.Unlock()
-	if s.users--; s.users == 0 {
+	if s.users--; s.users > 0 || !s.state.Open {
+		return
+	}
+	if s.releasedAt = s.registry.Clock.Now(); !s.lingering {
+		s.lingering, s.stopTimer = true, s.registry.Clock.AfterFunc(linger, s.endClaim)
+	}
+}
+
+// endClaim tells the machine of the last release, unless there is a user again.
+func (s *Session) endClaim() {
+	s.registry.mu.Lock()
+	defer s.registry.mu.Unlock()
+	if s.lingering = false; s.users == 0 {
 		s.tell(abi.SessionRelease)
 	}
 }
@@ -110,9 +121,12 @@ func (s *Session) tell(event string) {
 
 func (s *Session) step(step abi.SessionStep, start func(failed func()) *publisher.Publisher) error {
 	r := s.registry
-	step.State, step.NowMs = s.state, r.Clock.Now().UnixMilli()
-	next, err := s.ask(step)
-	if err != nil {
+	nowMs := r.Clock.Now().UnixMilli()
+	if step.State, step.NowMs = s.state, nowMs; step.Event == abi.SessionRelease {
+		step.NowMs = s.releasedAt.UnixMilli()
+	}
+	var next abi.SessionResult
+	if err := engine.Call(r.Engine, abi.OpSessionStep, &step, &next); err != nil {
 		return err
 	}
 	s.state = next.State
@@ -127,26 +141,12 @@ func (s *Session) step(step abi.SessionStep, start func(failed func()) *publishe
 			s.close()
 		case abi.SessionStartTimer:
 			s.cancelTimer()
-			s.stopTimer = r.Clock.AfterFunc(clock.Millis(s.state.CloseAtMs-step.NowMs), s.later(abi.SessionTick))
+			s.stopTimer = r.Clock.AfterFunc(clock.Millis(s.state.CloseAtMs-nowMs), s.later(abi.SessionTick))
 		case abi.SessionCancelTimer:
 			s.cancelTimer()
 		}
 	}
 	return nil
-}
-
-func (s *Session) ask(step abi.SessionStep) (abi.SessionResult, error) {
-	for _, known := range s.answered {
-		if known.step == step {
-			return known.next, nil
-		}
-	}
-	fresh := &answer{step: step}
-	if err := engine.Call(s.registry.Engine, abi.OpSessionStep, &fresh.step, &fresh.next); err != nil {
-		return abi.SessionResult{}, err
-	}
-	s.answered = [2]answer{*fresh, s.answered[0]}
-	return fresh.next, nil
 }
 
 func (s *Session) cancelTimer() {
@@ -157,5 +157,6 @@ func (s *Session) cancelTimer() {
 
 func (s *Session) close() {
 	delete(s.registry.open, s.key)
+	s.cancelTimer()
 	s.Close()
 }

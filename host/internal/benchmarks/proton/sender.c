@@ -70,7 +70,11 @@ static void send_one(pn_link_t *link) {
 
 static void fill_window(pn_link_t *link) {
   long limit = confirmed == 0 || window == 0 ? 1 : window;
-  while (sent < count + 2 && unconfirmed < limit && pn_link_credit(link) > 0) send_one(link);
+  // Proton slows down if much is queued in it. It reports a flow as the queue drains.
+  pn_session_t *session = pn_link_session(link);
+  while (sent < count + 2 && unconfirmed < limit && pn_link_credit(link) > 0 && pn_session_outgoing_bytes(session) < 128 << 10) {
+    send_one(link);
+  }
 }
 
 static int ascending(const void *a, const void *b) {
