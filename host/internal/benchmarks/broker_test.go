@@ -3,7 +3,6 @@
 package benchmarks
 
 import (
-	"bufio"
 	"bytes"
 	"fmt"
 	"os"
@@ -25,7 +24,7 @@ const (
 const devBroker = "The development broker"
 
 type broker struct {
-	name, addr               string
+	name, addr, restURL      string
 	queuePrefix, topicPrefix string
 	pid                      int
 	// sunk counts the messages that have been sent to the sink.
@@ -57,7 +56,8 @@ func startDevBroker(b *testing.B) *broker {
 			b.Errorf("want %q in the broker's summary:\n%s", want, &summary)
 		}
 	})
-	to.addr = strings.TrimPrefix(strings.TrimSpace(must(bufio.NewReader(out).ReadString('\n'))), "amqp://")
+	must(fmt.Fscan(out, &to.addr, &to.restURL))
+	to.addr = strings.TrimPrefix(to.addr, "amqp://")
 	return to
 }
 

@@ -5,7 +5,6 @@ package benchmarks
 import (
 	"context"
 	"fmt"
-	"strconv"
 	"testing"
 	"time"
 
@@ -43,7 +42,7 @@ func newByHand(b *testing.B, to *broker, l load) *byHand {
 func (h *byHand) message(i int) *amqp.Message {
 	m := &amqp.Message{Data: [][]byte{h.body}, ApplicationProperties: h.properties(i), Properties: &amqp.MessageProperties{}}
 	if h.window > 0 {
-		m.Header, m.Properties.MessageID = &amqp.MessageHeader{Durable: true, Priority: 4}, "0123456789ABCDEFGHIJ-"+strconv.Itoa(i)
+		m.Header, m.Properties.MessageID = &amqp.MessageHeader{Durable: true, Priority: 4}, messageID(i)
 	}
 	if len(h.destinations) > 1 {
 		m.Properties.To = &h.destinations[i%len(h.destinations)]

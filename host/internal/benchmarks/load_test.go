@@ -54,6 +54,9 @@ func (l load) properties(i int) map[string]any {
 	return propertySets[i%len(propertySets)]
 }
 
+// messageID is as long as the IDs that Send generates.
+func messageID(i int) string { return "0123456789ABCDEFGHIJ-" + strconv.Itoa(i) }
+
 // batch is the size of one of our Sends. The limits are those of `solconnect send`
 // for small bodies, and leave large ones a pipeline.
 func (l load) batch() int {
