@@ -16,10 +16,10 @@ linters:
           files: ["${base-path}/core/**", "${base-path}/abi/**", "!$test"]
           deny:
             - { pkg: github.com/solconnect/solconnect/host, desc: imports run from the host to the core }
-            - { pkg: github.com/vmihailenco, desc: its reflection would add 170 KB to the gzipped module }
+            - { pkg: github.com/vmihailenco, desc: its reflection would swell the module }
             - { pkg: github.com/tinylib/msgp, desc: it links encoding/json; use abi's own codec }
-            - { pkg: encoding/json, desc: it would add 140 KB to the gzipped module }
-            - { pkg: net/url, desc: it would add 40 KB to the gzipped module; use core/internal/percent }
+            - { pkg: encoding/json, desc: it would swell the module }
+            - { pkg: net/url, desc: it would swell the module; use core/internal/percent }
             - { pkg: os$, desc: the core has no files }
             - { pkg: net$, desc: the core has no sockets }
             - { pkg: net/http, desc: the core has no sockets }

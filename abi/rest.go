@@ -2,16 +2,10 @@ package abi
 
 //msgp:tag json
 
-// Limits of Solace's REST interface, and of what is read from it.
+// Limits on what a host reads from a REST peer.
 const (
-	MaxRESTProperties = 96
-	MaxRESTIDBytes    = 2023
-	// MaxRESTContentBytes bounds a content type and a content encoding.
-	MaxRESTContentBytes = 252
-	// MaxRESTPropertyBytes bounds the headers that carry a message's properties,
-	// and MaxRESTHeadBytes all the headers that a host need read.
-	MaxRESTPropertyBytes = 128 << 10
-	MaxRESTHeadBytes     = 256 << 10
+	// MaxRESTHeadBytes bounds all the headers together.
+	MaxRESTHeadBytes = 256 << 10
 	// MaxRESTErrorBytes is how much of a refusal's body the core needs.
 	MaxRESTErrorBytes = 16 << 10
 )

@@ -139,10 +139,7 @@ type TLS struct {
 	ValidateHost        bool   `json:"validate_host"`
 	TrustStore          string `json:"trust_store,omitempty"`
 	KeyStore            string `json:"key_store,omitempty"`
-	// The formats are "pem", "pkcs12", "jks", or empty when none was named.
-	TrustStoreFormat string `json:"trust_store_format,omitempty"`
-	KeyStoreFormat   string `json:"key_store_format,omitempty"`
-	PrivateKeyAlias  string `json:"private_key_alias,omitempty"`
+	PrivateKeyAlias     string `json:"private_key_alias,omitempty"`
 	// ServerName replaces the host's name in SNI and in validation.
 	ServerName string `json:"server_name,omitempty"`
 	// MinVersion and MaxVersion are "1.2" or "1.3".

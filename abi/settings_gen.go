@@ -1491,8 +1491,8 @@ func (z *TCP) Msgsize() (s int) {
 func (z *TLS) MarshalMsg(b []byte) (o []byte, err error) {
 	o = b
 	// check for omitted fields
-	zb0001Len := uint32(12)
-	var zb0001Mask uint16 /* 12 bits */
+	zb0001Len := uint32(10)
+	var zb0001Mask uint16 /* 10 bits */
 	_ = zb0001Mask
 	if z.TrustStore == "" {
 		zb0001Len--
@@ -1502,29 +1502,21 @@ func (z *TLS) MarshalMsg(b []byte) (o []byte, err error) {
 		zb0001Len--
 		zb0001Mask |= 0x8
 	}
-	if z.TrustStoreFormat == "" {
+	if z.PrivateKeyAlias == "" {
 		zb0001Len--
 		zb0001Mask |= 0x10
 	}
-	if z.KeyStoreFormat == "" {
+	if z.ServerName == "" {
 		zb0001Len--
 		zb0001Mask |= 0x20
 	}
-	if z.PrivateKeyAlias == "" {
-		zb0001Len--
-		zb0001Mask |= 0x40
-	}
-	if z.ServerName == "" {
-		zb0001Len--
-		zb0001Mask |= 0x80
-	}
 	if z.CipherSuites == nil {
 		zb0001Len--
-		zb0001Mask |= 0x400
+		zb0001Mask |= 0x100
 	}
 	if z.TrustedCommonNames == nil {
 		zb0001Len--
-		zb0001Mask |= 0x800
+		zb0001Mask |= 0x200
 	}
 	// variable map header, size zb0001Len
 	o = pack.AppendMapHeader(o, zb0001Len)
@@ -1548,21 +1540,11 @@ func (z *TLS) MarshalMsg(b []byte) (o []byte, err error) {
 			o = pack.AppendString(o, z.KeyStore)
 		}
 		if (zb0001Mask & 0x10) == 0 { // if not omitted
-			// string "trust_store_format"
-			o = pack.AppendRaw(o, "\xb2\x74\x72\x75\x73\x74\x5f\x73\x74\x6f\x72\x65\x5f\x66\x6f\x72\x6d\x61\x74")
-			o = pack.AppendString(o, z.TrustStoreFormat)
-		}
-		if (zb0001Mask & 0x20) == 0 { // if not omitted
-			// string "key_store_format"
-			o = pack.AppendRaw(o, "\xb0\x6b\x65\x79\x5f\x73\x74\x6f\x72\x65\x5f\x66\x6f\x72\x6d\x61\x74")
-			o = pack.AppendString(o, z.KeyStoreFormat)
-		}
-		if (zb0001Mask & 0x40) == 0 { // if not omitted
 			// string "private_key_alias"
 			o = pack.AppendRaw(o, "\xb1\x70\x72\x69\x76\x61\x74\x65\x5f\x6b\x65\x79\x5f\x61\x6c\x69\x61\x73")
 			o = pack.AppendString(o, z.PrivateKeyAlias)
 		}
-		if (zb0001Mask & 0x80) == 0 { // if not omitted
+		if (zb0001Mask & 0x20) == 0 { // if not omitted
 			// string "server_name"
 			o = pack.AppendRaw(o, "\xab\x73\x65\x72\x76\x65\x72\x5f\x6e\x61\x6d\x65")
 			o = pack.AppendString(o, z.ServerName)
@@ -1573,7 +1555,7 @@ func (z *TLS) MarshalMsg(b []byte) (o []byte, err error) {
 		// string "max_version"
 		o = pack.AppendRaw(o, "\xab\x6d\x61\x78\x5f\x76\x65\x72\x73\x69\x6f\x6e")
 		o = pack.AppendString(o, z.MaxVersion)
-		if (zb0001Mask & 0x400) == 0 { // if not omitted
+		if (zb0001Mask & 0x100) == 0 { // if not omitted
 			// string "cipher_suites"
 			o = pack.AppendRaw(o, "\xad\x63\x69\x70\x68\x65\x72\x5f\x73\x75\x69\x74\x65\x73")
 			o = pack.AppendArrayHeader(o, uint32(len(z.CipherSuites)))
@@ -1581,7 +1563,7 @@ func (z *TLS) MarshalMsg(b []byte) (o []byte, err error) {
 				o = pack.AppendString(o, z.CipherSuites[za0001])
 			}
 		}
-		if (zb0001Mask & 0x800) == 0 { // if not omitted
+		if (zb0001Mask & 0x200) == 0 { // if not omitted
 			// string "trusted_common_names"
 			o = pack.AppendRaw(o, "\xb4\x74\x72\x75\x73\x74\x65\x64\x5f\x63\x6f\x6d\x6d\x6f\x6e\x5f\x6e\x61\x6d\x65\x73")
 			o = pack.AppendArrayHeader(o, uint32(len(z.TrustedCommonNames)))
@@ -1626,16 +1608,6 @@ func (z *TLS) UnmarshalMsg(bts []byte) (o []byte, err error) {
 			}
 		case "key_store":
 			bts, err = pack.ReadString(bts, &z.KeyStore)
-			if err != nil {
-				return
-			}
-		case "trust_store_format":
-			bts, err = pack.ReadString(bts, &z.TrustStoreFormat)
-			if err != nil {
-				return
-			}
-		case "key_store_format":
-			bts, err = pack.ReadString(bts, &z.KeyStoreFormat)
 			if err != nil {
 				return
 			}
@@ -1706,7 +1678,7 @@ func (z *TLS) UnmarshalMsg(bts []byte) (o []byte, err error) {
 
 // Msgsize returns an upper bound estimate of the number of bytes occupied by the serialized message
 func (z *TLS) Msgsize() (s int) {
-	s = 1 + 21 + pack.BoolSize + 14 + pack.BoolSize + 12 + pack.StringPrefixSize + len(z.TrustStore) + 10 + pack.StringPrefixSize + len(z.KeyStore) + 19 + pack.StringPrefixSize + len(z.TrustStoreFormat) + 17 + pack.StringPrefixSize + len(z.KeyStoreFormat) + 18 + pack.StringPrefixSize + len(z.PrivateKeyAlias) + 12 + pack.StringPrefixSize + len(z.ServerName) + 12 + pack.StringPrefixSize + len(z.MinVersion) + 12 + pack.StringPrefixSize + len(z.MaxVersion) + 14 + pack.ArrayHeaderSize
+	s = 1 + 21 + pack.BoolSize + 14 + pack.BoolSize + 12 + pack.StringPrefixSize + len(z.TrustStore) + 10 + pack.StringPrefixSize + len(z.KeyStore) + 18 + pack.StringPrefixSize + len(z.PrivateKeyAlias) + 12 + pack.StringPrefixSize + len(z.ServerName) + 12 + pack.StringPrefixSize + len(z.MinVersion) + 12 + pack.StringPrefixSize + len(z.MaxVersion) + 14 + pack.ArrayHeaderSize
 	for za0001 := range z.CipherSuites {
 		s += pack.StringPrefixSize + len(z.CipherSuites[za0001])
 	}

@@ -44,7 +44,7 @@ func (r *resolver) readChannelObject(s *setting) {
 
 // parseObject reads at most limit members of a flat JSON object, in order and
 // with repeats. It takes the curly quotes of the example in Boomi's manual.
-// encoding/json would add 180 KB to the gzipped module.
+// encoding/json would swell the module.
 func parseObject(text string, limit int) (members []abi.Pair, ok bool) {
 	text = strings.Map(func(c rune) rune {
 		if strings.ContainsRune(curlyQuotes, c) {

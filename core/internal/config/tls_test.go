@@ -13,7 +13,7 @@ func TestEachSSLPropertyReachesItsSetting(t *testing.T) {
 		"SSL_KEY_STORE_PASSWORD=2", "SSL_PRIVATE_KEY_ALIAS=me", "SSL_PRIVATE_KEY_PASSWORD=3", "SSL_SERVER_NAME=vpn.example", "SSL_TRUSTED_COMMON_NAME_LIST=a b, c")
 	expect(t, out)
 	equal(t, out.Report.Settings.Auth.Source, "client_certificate")
-	equal(t, out.Report.Settings.TLS, abi.TLS{ValidateCertificate: true, ValidateHost: true, TrustStore: "t", TrustStoreFormat: "jks", KeyStore: "k", KeyStoreFormat: "pkcs12",
+	equal(t, out.Report.Settings.TLS, abi.TLS{ValidateCertificate: true, ValidateHost: true, TrustStore: "t", KeyStore: "k",
 		PrivateKeyAlias: "me", ServerName: "vpn.example", MinVersion: "1.2", MaxVersion: "1.3", TrustedCommonNames: list("a b", "c")})
 	equal(t, out.Secrets, abi.Secrets{TrustStorePassword: "1", KeyStorePassword: "2", PrivateKeyPassword: "3"})
 }

@@ -22,9 +22,9 @@ func appendProperties(h []abi.Pair, m *abi.Message) ([]abi.Pair, *abi.Error) {
 	if m.PartitionKey != "" && !slices.ContainsFunc(properties, func(p abi.Property) bool { return p.Name == partitionProperty }) {
 		properties = append(slices.Clip(properties), abi.Property{Name: partitionProperty, Value: m.PartitionKey})
 	}
-	if len(properties) > abi.MaxRESTProperties {
+	if len(properties) > maxRESTProperties {
 		return nil, fieldError(abi.CodeNotOverREST, "properties", "number %d, counting any partition key, over REST's limit of %d; move some into the body, or send over AMQP",
-			len(properties), abi.MaxRESTProperties)
+			len(properties), maxRESTProperties)
 	}
 	size, first := 0, len(h)
 	for i := range properties {
@@ -40,9 +40,9 @@ func appendProperties(h []abi.Pair, m *abi.Message) ([]abi.Pair, *abi.Error) {
 					"differs from %.64q only in letter case, and HTTP would merge them; rename one, or send over AMQP", properties[j].Name)
 			}
 		}
-		if size += len(name) + len(value); size > abi.MaxRESTPropertyBytes {
+		if size += len(name) + len(value); size > maxRESTPropertyBytes {
 			return nil, fieldError(abi.CodeNotOverREST, abi.PropertyField(p.Name),
-				"takes the properties past REST's limit of %d KiB once escaped; move it into the body, or send over AMQP", abi.MaxRESTPropertyBytes>>10)
+				"takes the properties past REST's limit of %d KiB once escaped; move it into the body, or send over AMQP", maxRESTPropertyBytes>>10)
 		}
 		h = append(h, abi.Pair{Name: name, Value: value})
 	}

@@ -7,6 +7,16 @@ import (
 	"github.com/solconnect/solconnect/abi"
 )
 
+// The limits of a message over REST.
+const (
+	maxRESTProperties = 96
+	maxRESTIDBytes    = 2023
+	// maxRESTContentBytes bounds a content type and a content encoding.
+	maxRESTContentBytes = 252
+	// maxRESTPropertyBytes bounds the headers that carry the properties.
+	maxRESTPropertyBytes = 128 << 10
+)
+
 // The parts of Solace's REST encoding.
 const (
 	queuePath = "/QUEUE/"
@@ -65,7 +75,7 @@ func RESTReply(in *abi.RESTReplyRequest) (abi.RESTReply, error) {
 	m := &in.Reply
 	// The broker knows which request a response answers, so an ID that no header can
 	// hold need not make the request unanswerable.
-	if id := cmp.Or(in.CorrelationID, in.MessageID); m.CorrelationID == "" && HeaderFault(id, abi.MaxRESTIDBytes) == "" {
+	if id := cmp.Or(in.CorrelationID, in.MessageID); m.CorrelationID == "" && HeaderFault(id, maxRESTIDBytes) == "" {
 		m.CorrelationID = id
 	}
 	if refusal := checkMessage(m); refusal != nil {
@@ -132,10 +142,10 @@ func (p *posting) headers(m *abi.Message) ([]abi.Pair, *abi.Error) {
 		header, field, value string
 		limit                int
 	}{
-		{headerMessageID, "message_id", m.MessageID, abi.MaxRESTIDBytes},
-		{headerCorrelationID, "correlation_id", m.CorrelationID, abi.MaxRESTIDBytes},
-		{headerType, "content_type", contentType, abi.MaxRESTContentBytes},
-		{headerEncoding, "content_encoding", m.ContentEncoding, abi.MaxRESTContentBytes},
+		{headerMessageID, "message_id", m.MessageID, maxRESTIDBytes},
+		{headerCorrelationID, "correlation_id", m.CorrelationID, maxRESTIDBytes},
+		{headerType, "content_type", contentType, maxRESTContentBytes},
+		{headerEncoding, "content_encoding", m.ContentEncoding, maxRESTContentBytes},
 	} {
 		if f.value == "" {
 			continue
