@@ -81,6 +81,8 @@ func Login(ctx context.Context, socket net.Conn, c Credentials, s *abi.Settings,
 	case strings.HasPrefix(err.Error(), "no supported auth mechanism"):
 		offered := strings.Trim(strings.TrimPrefix(err.Error(), "no supported auth mechanism "), "([])")
 		err = fmt.Errorf("%w: it does not offer SASL %s, only %.200s; %s", ErrLoginRefused, mechanism, cmp.Or(offered, "none"), advice(mechanism, offered))
+	case errors.Is(cause, ErrLoginRefused) && mechanism == "PLAIN" && c.Secret != strings.TrimSpace(c.Secret):
+		err = fmt.Errorf("%w (SASL PLAIN, user %q); the password starts or ends with white space, which counts as part of it", cause, c.Username)
 	case errors.Is(cause, ErrLoginRefused):
 		err = fmt.Errorf("%w (SASL %s, user %q)", cause, mechanism, c.Username)
 	case Condition(cause) == string(amqp.ErrCondUnauthorizedAccess):
