@@ -2,6 +2,7 @@ package host_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"strconv"
 	"strings"
@@ -82,7 +83,8 @@ func TestListenHandlesAQueueInOrderAndAcknowledgesOnSuccess(t *testing.T) {
 	eventually(t, "the count", func() bool { return l.stats().Acknowledged == 2000 })
 	same(t, "stats", l.stats(), host.ListenerStats{Name: "orders", State: host.ListenerListening, LastMessageAt: r.clock.Now(), Received: 2000, Acknowledged: 2000})
 	l.stop()
-	same(t, "listeners afterwards", len(r.host.Stats().Listeners), 0)
+	listeners, _ := json.Marshal(r.host.Stats().Listeners)
+	same(t, "listeners afterwards", string(listeners), "[]")
 }
 
 func TestABatchGoesWhenFullOrAtItsTimeout(t *testing.T) {

@@ -69,6 +69,7 @@ func (h *Host) Stats() Stats {
 		Reconnects: m.Reconnects.Load(), Renewals: m.Renewals.Load(), WindowWaits: m.WindowWaits.Load(),
 		Accepted: m.Accepted.Load(), Written: m.Written.Load(), Rejected: m.Rejected.Load(),
 		NotSent: m.NotSent.Load(), Unknown: m.Unknown.Load(), StrayReplies: m.StrayReplies.Load(),
+		Listeners: []ListenerStats{}, // in JSON, not null
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
