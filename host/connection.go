@@ -55,8 +55,7 @@ func (c *Connection) protocol() string { return c.settings().Hosts[0].Protocol }
 func (c *Connection) connector(user string) *amqpconn.Connector {
 	return &amqpconn.Connector{
 		Engine: c.host.engine, Clock: c.host.clock, Monitor: c.host.monitor,
-		Settings: c.settings(), Dialer: c.dialer, Tokens: c.tokens, User: user,
-		GaveUp: func(attempts int, causes error) error { return &ConnectError{Attempts: attempts, Err: causes} },
+		Settings: c.settings(), Dialer: c.dialer, Tokens: c.tokens, User: user, GaveUp: gaveUp,
 	}
 }
 
@@ -74,6 +73,8 @@ type ConnectError struct {
 	Attempts int
 	Err      error
 }
+
+func gaveUp(attempts int, causes error) error { return &ConnectError{Attempts: attempts, Err: causes} }
 
 func (e *ConnectError) Error() string {
 	if e.Attempts < 2 {

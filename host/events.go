@@ -25,7 +25,7 @@ type EventKind string
 // The kinds of [Event].
 const (
 	EventConnected     EventKind = monitor.Connected     // a first connection was made
-	EventConnectFailed EventKind = monitor.ConnectFailed // an attempt failed, and another follows
+	EventConnectFailed EventKind = monitor.ConnectFailed // one attempt failed
 	EventDisconnected  EventKind = monitor.Disconnected  // a connection was lost
 	EventReconnected   EventKind = monitor.Reconnected   // a lost connection was replaced
 	EventGaveUp        EventKind = monitor.GaveUp        // the retries ran out

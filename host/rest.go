@@ -22,9 +22,7 @@ func (c *Connection) restClient() *rest.Client {
 	return &rest.Client{
 		Pools: c.host.restPools, Key: c.resolved.Keys.Session, Engine: c.host.engine,
 		Settings: &c.resolved.Report.Settings, Dialer: c.dialer, Tokens: c.tokens,
-		ErrSilent: ErrAckTimeout, Warn: c.host.warn, Failed: restFailure,
-		GaveUp: func(attempts int, causes error) error { return &ConnectError{Attempts: attempts, Err: causes} },
-		Grace:  restGrace,
+		ErrSilent: ErrAckTimeout, Warn: c.host.warn, Failed: restFailure, GaveUp: gaveUp, Grace: restGrace,
 	}
 }
 

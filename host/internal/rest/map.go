@@ -18,7 +18,7 @@ type mapped struct {
 
 // Map has the core build the requests for args. The caller must not change them.
 //
-// In wasm, a call for one message costs half as much as posting it, and a service
+// In wasm, a call for one message is dear beside posting it, and a service
 // that sends one at a time mostly changes only the body. The core is pure, so
 // its last answer serves again, with the next ID, for a body that is no longer.
 func (c *Client) Map(args *abi.ToRESTRequest) (*abi.ToRESTResult, error) {

@@ -2,9 +2,7 @@ package tokens
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"log/slog"
 	"sync"
 	"time"
 
@@ -12,49 +10,6 @@ import (
 	"github.com/solconnect/solconnect/host/internal/clock"
 	"github.com/solconnect/solconnect/host/internal/engine"
 )
-
-// Token is an access token. Printing or logging it does not show Value.
-type Token struct {
-	Value string
-	// ExpiresAt is zero when it is not known.
-	ExpiresAt time.Time
-	// RenewAt is when to ask again, or zero for never. The answer may be the
-	// same Value.
-	RenewAt time.Time
-}
-
-func (t Token) String() string {
-	if t.ExpiresAt.IsZero() {
-		return "a token of unknown expiry"
-	}
-	return "a token that expires at " + t.ExpiresAt.UTC().Format(time.RFC3339)
-}
-
-// GoString is String, for %#v.
-func (t Token) GoString() string { return t.String() }
-
-// LogValue implements [slog.LogValuer].
-func (t Token) LogValue() slog.Value { return slog.StringValue(t.String()) }
-
-// Error says why there is no token.
-type Error struct {
-	abi.TokenFailure
-	cause error
-}
-
-func (e *Error) Error() string { return "getting an OAuth token: " + e.Message }
-
-func (e *Error) Unwrap() error { return e.cause }
-
-// Final reports whether err is a failure to get a token that waiting will not cure.
-func Final(err error) bool {
-	e, ok := errors.AsType[*Error](err)
-	return ok && e.Final
-}
-
-func failure(err error, final bool) *Error {
-	return &Error{abi.TokenFailure{Code: abi.FailureUnavailable, Message: err.Error(), Final: final}, err}
-}
 
 // issued is a token with what its issuer said of its life.
 type issued struct {
