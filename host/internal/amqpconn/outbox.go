@@ -39,12 +39,16 @@ type outbox struct {
 	// held are the frames of one message that wait for the broker's window.
 	held   []byte
 	heldOn *credit
+	// draining means that a link may have credit to give back.
+	draining bool
 }
 
 // credit is our end of a sending link.
 type credit struct {
 	handle, deliveryCount uint32
 	left                  int64
+	// drain is the broker's wish to have back the credit that we have no use for.
+	drain bool
 	// answered is closed when detached is set, as go-amqp's detach goes by.
 	detached bool
 	answered chan struct{}
@@ -124,7 +128,9 @@ func (o *outbox) take(spare, frame []byte) (staged, sent []byte, err error) {
 		o.remoteIncomingWindow--
 	}
 	if len(o.held) == 0 {
-		o.held = nil
+		if o.held = nil; o.draining && !o.ended {
+			o.drain()
+		}
 	}
 	staged, o.staged, o.answers = o.staged, spare[:0], 0
 	if len(frame) > frameHeaderBytes {
@@ -200,6 +206,9 @@ func (o *outbox) incoming(code byte, f *fields, link string) error {
 		o.remoteIncomingWindow = remaining(f[0].uint(), f[1].uint(), o.nextOutgoingID)
 		if c := o.links[link]; c != nil {
 			c.left = remaining(f[5].uint(), f[6].uint(), c.deliveryCount)
+			if c.drain = f[8].bool(); c.drain {
+				o.draining = true
+			}
 			if echo := f[9].bool(); echo && !o.ended {
 				o.echo(c)
 			}
@@ -242,6 +251,19 @@ func remaining(from, allowance, count uint32) int64 {
 	return max(int64(allowance)-int64(int32(count-from)), 0)
 }
 
+// drain gives credit back where the broker asked for that. It waits for a write,
+// so that messages which are ready go first.
+func (o *outbox) drain() {
+	o.draining = false
+	for _, c := range o.links {
+		if c.drain && c.left > 0 {
+			c.deliveryCount, c.left = c.deliveryCount+uint32(c.left), 0
+			o.echo(c)
+		}
+	}
+}
+
+// echo stages a flow frame with the state of the session and of c.
 func (o *outbox) echo(c *credit) {
 	answer := beginFrame(o.staged, o.channel, codeFlow)
 	for _, n := range [...]uint32{
@@ -249,6 +271,8 @@ func (o *outbox) echo(c *credit) {
 	} {
 		answer.uint(n)
 	}
+	answer.raw(nil) // how many messages are available
+	answer.bool(c.drain)
 	o.staged = answer.end()
 	o.answers++
 }

@@ -179,3 +179,24 @@ func TestTheBrokerIsAnsweredButCannotPileUpAnswers(t *testing.T) {
 		}
 	}
 }
+
+func TestADrainUsesUpTheCreditThatNoMessageHasTaken(t *testing.T) {
+	o := newTestOutbox(t, 0)
+	drain := parseFrames(frameOf(codeFlow, 0, 100, 0, 0, 0, 0, 10, 0, true))[0]
+	_ = o.incoming(codeFlow, &drain.fields, "a")
+	o.stage(o.link, []byte("h"), nil, false)
+	frames := o.written(nil)
+	if len(frames) != 2 || frames[0].code != codeTransfer {
+		t.Fatalf("the frames are %+v", frames)
+	}
+	if f := frames[1]; f.code != codeFlow || f.fields[2].uint() != 1 || f.fields[5].uint() != 10 || f.fields[6].uint() != 0 || !f.fields[8].bool() {
+		t.Errorf("the answer is %+v", f)
+	}
+	if ids := o.fill(); len(ids) > 0 {
+		t.Errorf("%d messages went after the drain", len(ids))
+	}
+	_ = o.grant(1, 100, 10, 3, false)
+	if frames := o.written(nil); len(frames) > 0 || len(o.fill()) != 3 {
+		t.Errorf("new credit was drained too: %+v", frames)
+	}
+}
