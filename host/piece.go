@@ -12,15 +12,17 @@ import (
 )
 
 // The core maps a Send a piece at a time, so that sending starts early and the
-// memory in use does not grow with the Send.
+// memory in use does not grow with the Send. A piece of the smallest properties
+// stays within abi.MaxItems.
 const (
 	pieceMessages = 256
-	pieceBytes    = abi.MaxRequestBytes / 2
+	pieceBytes    = abi.MaxRequestBytes / 4
 )
 
 // stencil is the core's answer for one document. The core is pure and never sees a
 // body, so the answer holds for any document that differs only in its body and is
-// sent the same way, in the same millisecond if the core is told the time. Such documents cost no call.
+// sent the same way, in the same millisecond if the core is told the time. Such
+// documents cost no call.
 type stencil struct {
 	options SendOptions
 	nowMs   int64

@@ -3,6 +3,7 @@ package host_test
 import (
 	"fmt"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -88,4 +89,46 @@ func TestConcurrentSendsGetTheirOwnAnswersFromASharedCall(t *testing.T) {
 			same(t, "durability", m.Durable, modes[s%3] == host.Persistent)
 		}
 	}
+}
+
+func TestAHugeDestinationSpoilsNoCallThatOthersShare(t *testing.T) {
+	r := newRig(t, devbroker.Config{})
+	c := r.connect(share, "true")
+	r.broker.HoldAcks(true)
+	held := r.sending(t.Context(), c, host.Persistent, numbered(1)...) // so that no Send is alone
+	r.awaitDepth("q", 1)
+	var running sync.WaitGroup
+	for s := range 8 {
+		to, want := queueQ, "w"
+		if s == 0 {
+			to, want = strings.Repeat("x", abi.MaxRequestBytes/8), "n"
+		}
+		running.Go(func() {
+			for i := range 10 {
+				documents := make([]host.Message, 10)
+				for d := range documents {
+					documents[d].CorrelationID = fmt.Sprint(s, i, d)
+				}
+				if results, err := c.Send(t.Context(), host.SendOptions{To: to, Mode: host.Direct}, documents...); outcomes(results) != strings.Repeat(want, 10) {
+					t.Errorf("sender %d got %s: %.200v", s, outcomes(results), err)
+				}
+			}
+		})
+	}
+	running.Wait()
+	r.broker.HoldAcks(false)
+	same(t, "outcome", outcomes(held()), "a")
+}
+
+func TestDocumentsWithManyTinyPropertiesStayWithinTheCoresLimitOnItems(t *testing.T) {
+	r := newRig(t, devbroker.Config{})
+	properties := map[string]any{}
+	for i := range 2000 {
+		properties[string([]byte{byte('A' + i/50), byte('A' + i%50)})] = ""
+	}
+	documents := make([]host.Message, 256)
+	for i := range documents {
+		documents[i] = host.Message{Properties: properties, CorrelationID: strconv.Itoa(i)}
+	}
+	r.send(r.connect(), host.Persistent, documents...)
 }

@@ -48,7 +48,8 @@ type questions struct {
 
 // ask returns once q has its answer.
 func (c *Connection) ask(q *question) {
-	if len(q.messages) > maxSmallMessages || q.size > maxSmallBytes || c.sends.Load() <= 1 {
+	size := q.size + len(q.messages)*len(q.options.To) // in a shared call, each may carry its destination
+	if len(q.messages) > maxSmallMessages || size > maxSmallBytes || c.sends.Load() <= 1 {
 		q.answer = c.toAMQP(q.options, q.nowMs, q.messages)
 		return
 	}
