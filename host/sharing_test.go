@@ -3,11 +3,13 @@ package host_test
 import (
 	"errors"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/solconnect/solconnect/host"
 	"github.com/solconnect/solconnect/host/devbroker"
+	"github.com/solconnect/solconnect/host/internal/clock"
 )
 
 const sessionTTL = "SHARED_PUBLISHER_SESSION_TTL_SECS"
@@ -145,4 +147,21 @@ func TestASessionThatFailedForGoodIsReplacedOnTheNextSend(t *testing.T) {
 	r.broker.HoldAcks(false)
 	r.send(c, host.Persistent, numbered(1)...)
 	same(t, "reuses", r.host.Stats().SessionReuses, 0)
+}
+
+// setBack is a clock whose date can be changed without moving its timers.
+type setBack struct {
+	*clock.Fake
+	by atomic.Int64
+}
+
+func (c *setBack) Now() time.Time { return c.Fake.Now().Add(-time.Duration(c.by.Load())) }
+
+func TestAClockPutBackJustAfterASendDoesNotAddItsJumpToTheIdleTimeout(t *testing.T) {
+	now := &setBack{Fake: clock.NewFake(time.Unix(1e9, 0))}
+	r := newRig(t, devbroker.Config{}, onClock(now))
+	r.send(r.connect(share, "true"), host.Persistent, numbered(1)...)
+	now.by.Store(int64(time.Hour))
+	now.Advance(301 * time.Second)
+	r.awaitOpen(0)
 }

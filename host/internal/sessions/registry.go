@@ -121,9 +121,10 @@ func (s *Session) tell(event string) {
 
 func (s *Session) step(step abi.SessionStep, start func(failed func()) *publisher.Publisher) error {
 	r := s.registry
-	nowMs := r.Clock.Now().UnixMilli()
+	now := r.Clock.Now()
+	nowMs := now.UnixMilli()
 	if step.State, step.NowMs = s.state, nowMs; step.Event == abi.SessionRelease {
-		step.NowMs = s.releasedAt.UnixMilli()
+		step.NowMs -= max(now.Sub(s.releasedAt), 0).Milliseconds() // the date may have been changed since
 	}
 	var next abi.SessionResult
 	if err := engine.Call(r.Engine, abi.OpSessionStep, &step, &next); err != nil {
