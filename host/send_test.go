@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
+	"weak"
 
 	"github.com/solconnect/solconnect/abi"
 	"github.com/solconnect/solconnect/host"
@@ -305,4 +307,34 @@ func TestClosingTheHostGivesEveryDocumentAnOutcome(t *testing.T) {
 	same(t, "outcomes", outcomes(results), "aaaaannn")
 	same(t, "reason", errors.Is(results[7].Err, host.ErrClosed), true)
 	same(t, "error of Close", closed(), nil)
+}
+
+func TestADeliveryThatIsNeverSettledKeepsNothingOfItsSend(t *testing.T) {
+	r := newRig(t, devbroker.Config{})
+	r.broker.HoldAcks(true)
+	ctx, cancel := context.WithCancel(t.Context())
+	documents := []host.Message{{Body: make([]byte, 1000)}}
+	body, list := weak.Make(&documents[0].Body[0]), weak.Make(&documents[0])
+	wait := r.sending(ctx, r.connect(share, "true"), host.Persistent, documents...)
+	r.awaitDepth("q", 1)
+	cancel()
+	same(t, "outcome", outcomes(wait()), "u")
+	eventually(t, "the caller's memory to be freed", func() bool {
+		runtime.GC()
+		return body.Value() == nil && list.Value() == nil
+	})
+}
+
+func TestEverySendThatWaitsForCreditTimesOut(t *testing.T) {
+	r := newRig(t, devbroker.Config{LinkCredit: -1})
+	c := r.connect(share, "true")
+	var waits []func() []host.Result
+	for range 10 {
+		waits = append(waits, r.sending(t.Context(), c, host.Persistent, numbered(1)...))
+	}
+	eventually(t, "every Send to start", func() bool { return r.host.Stats().SessionReuses == 9 })
+	r.advanceUntil(time.Second, "the Sends to end", func() bool { return r.host.Stats().NotSent == 10 })
+	for _, wait := range waits {
+		same(t, "reason", errors.Is(wait()[0].Err, host.ErrAckTimeout), true)
+	}
 }

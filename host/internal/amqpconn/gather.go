@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// flushDelay is the longest that an outcome waits for company.
+	// flushDelay is the longest that an acknowledgement waits for company.
 	flushDelay = time.Millisecond
 	// Each piece of a write gets the whole timeout, so that a large message on a
 	// slow line is not taken for a stall.

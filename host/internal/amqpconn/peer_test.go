@@ -16,6 +16,8 @@ import (
 
 	"github.com/solconnect/solconnect/host"
 	"github.com/solconnect/solconnect/host/internal/amqpconn"
+	"github.com/solconnect/solconnect/host/internal/bridge"
+	"github.com/solconnect/solconnect/host/internal/clock"
 )
 
 // patience ends a test that would otherwise hang.
@@ -65,9 +67,13 @@ func (p *peer) login() {
 	p.say(begun)
 }
 
-// link answers an attach on handle 0 as it was asked, but for any changes.
 func (p *peer) link(changes ...func(fields []any)) {
 	p.login()
+	p.attach(changes...)
+}
+
+// attach answers an attach on handle 0 as it was asked, but for any changes.
+func (p *peer) attach(changes ...func(fields []any)) {
 	f := p.await(attach)
 	clientSends := f[2].(raw)[0] == 0x42
 	f[1], f[2], f[9], f[10] = 0, clientSends, 0, nil
@@ -94,6 +100,11 @@ func (p *peer) freeze() { <-p.over }
 // are keys and values.
 func play(t *testing.T, script func(*peer), settings ...string) (context.Context, *host.Connection, *host.Host) {
 	t.Helper()
+	return playOn(t, clock.System{}, script, settings...)
+}
+
+func playOn(t *testing.T, now clock.Clock, script func(*peer), settings ...string) (context.Context, *host.Connection, *host.Host) {
+	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)
 	var running sync.WaitGroup
@@ -110,7 +121,7 @@ func play(t *testing.T, script func(*peer), settings ...string) (context.Context
 			})
 		}
 	})
-	h, err := host.New(host.WithEngine(host.EngineNative), host.WithLogger(nil))
+	h, err := host.New(host.WithEngine(host.EngineNative), host.WithLogger(nil), bridge.WithClock(now).(host.Option))
 	check(t, err)
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	t.Cleanup(func() {

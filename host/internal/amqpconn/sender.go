@@ -35,7 +35,7 @@ func (c *Conn) NewSender(name, address string, mode *amqp.SenderSettleMode) (*Se
 }
 
 // Ready reports whether the broker has room for a message. If not, the Observer
-// is told when that may have changed.
+// is told when that may have changed, except by a Transmit that ends a backlog.
 func (s *Sender) Ready() bool {
 	o := &s.conn.wire.outbox
 	o.mu.Lock()

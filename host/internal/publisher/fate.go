@@ -1,6 +1,7 @@
 package publisher
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -58,10 +59,10 @@ func (p *Publisher) requeue(docs []*Document, event string, cause error) {
 	now := p.connector.Clock.Now()
 	again := map[*job][]*Document{}
 	for _, d := range docs {
-		switch {
+		switch halted := cmp.Or(d.job.halted, p.stopped); {
 		case !p.judge(d, event, cause):
-		case d.job.halted != nil:
-			p.giveUp(d, d.job.halted)
+		case halted != nil:
+			p.giveUp(d, halted)
 		case !now.Before(d.deadline):
 			p.giveUp(d, p.timeout(cause))
 		default:
@@ -71,6 +72,8 @@ func (p *Publisher) requeue(docs []*Document, event string, cause error) {
 	}
 	for j, docs := range again {
 		j.queue = append(docs, j.queue...)
+		p.lanes.update(j)
+		p.lanes.of(j).MoveToFront(j.place) // their deadlines are running
 	}
 }
 
@@ -114,10 +117,10 @@ func (p *Publisher) expire() {
 
 	l, cause := p.line, errors.New("the connection was lost, and not restored soon enough")
 	if l != nil {
-		l.expire(due)
+		l.expire(now, due)
 		cause = l.conn.Err()
 	}
-	for _, j := range p.jobs {
+	for j := range p.lanes.all() {
 		var late []*Document
 		j.queue = slices.DeleteFunc(j.queue, func(d *Document) bool {
 			if d.deadline.IsZero() || !due(d.deadline) {
@@ -126,16 +129,17 @@ func (p *Publisher) expire() {
 			late = append(late, d)
 			return true
 		})
+		p.lanes.update(j)
 		for _, d := range late {
 			p.giveUp(d, p.timeout(cause))
+			signal(j.wake)
 		}
-		signal(j.wake)
 	}
 	signal(p.work)
 }
 
 // expire gives up on the flights that are due, and on a broker that has stalled.
-func (l *line) expire(due func(time.Time) bool) {
+func (l *line) expire(now time.Time, due func(time.Time) bool) {
 	for _, d := range l.flights {
 		if !d.expired && due(d.deadline) {
 			d.expired = true
@@ -144,8 +148,21 @@ func (l *line) expire(due func(time.Time) bool) {
 		}
 	}
 	stuck := func(since time.Time) bool { return !since.IsZero() && due(since.Add(l.ackTimeout)) }
+	starved := false
+	for _, k := range l.links.byRoute {
+		if !k.starving() || !stuck(k.starvedAt) {
+			continue
+		}
+		starved = true
+		// The Sends behind it get one more timeout between them, not one each.
+		for j := range l.lanes.all() {
+			if d := j.queue[0]; l.links.route(d) == k.route {
+				l.attempt(d, now)
+			}
+		}
+	}
 	switch {
-	case stuck(l.heldSince), slices.ContainsFunc(l.jobs, func(j *job) bool { return len(j.queue) > 0 && stuck(j.queue[0].starved) }):
+	case starved, stuck(l.heldSince):
 		l.conn.Abort(fmt.Errorf("%w: it would not take a message for %v", amqpconn.ErrStalled, l.ackTimeout))
 	case l.expired >= l.window:
 		l.conn.Abort(fmt.Errorf("%w: a whole window went unconfirmed for %v", amqpconn.ErrStalled, l.ackTimeout))

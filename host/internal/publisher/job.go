@@ -1,6 +1,8 @@
 package publisher
 
 import (
+	"cmp"
+	"container/list"
 	"context"
 	"fmt"
 	"slices"
@@ -23,9 +25,7 @@ type Document struct {
 
 	job *job
 	// deadline is set at the first attempt, and holds for all of them.
-	deadline time.Time
-	// starved is since when it has been next, with no credit to send it.
-	starved          time.Time
+	deadline         time.Time
 	inDoubt, suspect bool
 	reported         bool
 
@@ -53,6 +53,8 @@ type job struct {
 	plan  abi.SendPlan
 	// queue has the documents that wait to be sent, in order.
 	queue []*Document
+	// place is in a lane, while queue is not empty.
+	place *list.Element
 	// unreported counts those in queue and those in flight.
 	unreported int
 	// wantsMore is set while the caller waits to queue more.
@@ -75,8 +77,7 @@ func (p *Publisher) serve(ctx context.Context, j *job) error {
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.jobs = append(p.jobs, j)
-	j.halted = p.stopped
+	p.jobs++
 	for len(docs) > 0 {
 		p.enqueue(ctx, j, docs)
 		j.wantsMore = true
@@ -89,11 +90,8 @@ func (p *Publisher) serve(ctx context.Context, j *job) error {
 		p.mu.Lock()
 	}
 	p.await(ctx, j, func() bool { return j.unreported == 0 })
-
-	at := slices.Index(p.jobs, j)
-	if p.jobs = slices.Delete(p.jobs, at, at+1); at < p.turn {
-		p.turn--
-	}
+	p.jobs--
+	j.batch = nil // a delivery that is never settled keeps its job alive
 	return j.halted
 }
 
@@ -104,12 +102,13 @@ func (p *Publisher) enqueue(ctx context.Context, j *job, docs []Document) {
 		j.queue = append(j.queue, &docs[i])
 	}
 	j.unreported += len(docs)
-	switch {
-	case j.halted != nil:
-		p.halt(j, j.halted)
+	switch halted := cmp.Or(j.halted, p.stopped); {
+	case halted != nil:
+		p.halt(j, halted)
 	case ctx.Err() != nil:
 		p.abandon(j, context.Cause(ctx))
 	default:
+		p.lanes.update(j)
 		signal(p.work)
 	}
 }
@@ -129,10 +128,13 @@ func (p *Publisher) await(ctx context.Context, j *job, ready func() bool) {
 	}
 }
 
-// take removes the first document from the queue.
-func (j *job) take() *Document {
+// take removes the first document from j's queue, and ends j's turn.
+func (p *Publisher) take(j *job) *Document {
 	d := j.queue[0]
 	j.queue[0], j.queue = nil, j.queue[1:]
+	p.lanes.of(j).MoveToBack(j.place)
+	p.lanes.update(j)
+	p.turn ^= 1
 	if j.wantsMore && len(j.queue) == lookAhead {
 		signal(j.wake)
 	}
@@ -146,6 +148,7 @@ func (p *Publisher) halt(j *job, cause error) {
 	}
 	queue := j.queue
 	j.queue = nil
+	p.lanes.update(j)
 	for _, d := range queue {
 		p.giveUp(d, j.halted)
 	}
@@ -171,7 +174,7 @@ func (p *Publisher) report(d *Document, outcome string, err error) {
 	if d.reported {
 		return
 	}
-	d.reported = true
+	d.reported, d.Body = true, nil
 	j := d.job
 	j.batch.Report(d.Index, outcome, err)
 	if j.unreported--; j.unreported == 0 {

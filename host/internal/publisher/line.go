@@ -71,7 +71,7 @@ func (l *line) carry() (successor *amqpconn.Conn) {
 		}
 		l.reap()
 		l.mu.Lock()
-		crowded = len(l.jobs) > 1
+		crowded = l.jobs > 1
 		leaving := successor != nil || l.stopped != nil
 		unreported := func(d *Document) bool { return !d.reported }
 		finished := leaving && !slices.ContainsFunc(l.flights, unreported) && !slices.ContainsFunc(l.unflushed, unreported)
@@ -82,10 +82,10 @@ func (l *line) carry() (successor *amqpconn.Conn) {
 			more = l.advance()
 		}
 
-		written := l.flush()
+		written, released := l.flush()
 		if finished {
 			break
-		} else if more || leaving && written {
+		} else if more || released || leaving && written {
 			continue
 		}
 		select {
@@ -135,7 +135,7 @@ func (l *line) Settled(first, last uint32, v amqpconn.Verdict) {
 		if l.progress = true; d.expired {
 			l.expired--
 		}
-		switch {
+		switch d.link.distrusted = !v.Accepted; {
 		case v.Accepted:
 			l.report(d, abi.OutcomeAccepted, nil)
 		case v.Err != nil:

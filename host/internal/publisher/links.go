@@ -3,6 +3,7 @@ package publisher
 import (
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/Azure/go-amqp"
 
@@ -29,12 +30,20 @@ type link struct {
 	lastUse uint64
 	// carried means that a message has been sent on it.
 	carried bool
+	// distrusted means that the latest verdict was not "accepted". The broker may
+	// yet close the link over that message.
+	distrusted bool
+	// starved is the document that has been next since starvedAt, with no credit to send it.
+	starved   *Document
+	starvedAt time.Time
 	// closed is set, with reason, as soon as the broker's detach is read.
 	closed bool
 	reason *amqpconn.Refusal
 	// refusal stays in the table in the link's place, to fail one document.
 	refusal error
 }
+
+func (k *link) starving() bool { return k.starved != nil && !k.starved.reported }
 
 // links are the sending links of one connection.
 type links struct {

@@ -36,9 +36,11 @@ type Publisher struct {
 	// mu guards what follows, and every job, Document, line and link. Nothing that
 	// waits for the broker runs under it.
 	mu sync.Mutex
-	// jobs take turns, from turn on.
-	jobs []*job
-	turn int
+	// jobs counts the Sends in progress.
+	jobs int
+	// lanes take turns, and turn is the one that is next.
+	lanes lanes
+	turn  int
 	// line is nil between connections.
 	line *line
 	// stopped is why no more jobs are taken.
@@ -132,7 +134,7 @@ func (p *Publisher) stop(cause error) {
 	if p.stopped == nil {
 		p.stopped = cause
 	}
-	for _, j := range p.jobs {
+	for j := range p.lanes.all() {
 		p.halt(j, p.stopped)
 	}
 	signal(p.work)

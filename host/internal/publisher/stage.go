@@ -36,10 +36,9 @@ func (l *line) advance() (more bool) {
 		}
 		if k.refusal != nil {
 			delete(l.links.byRoute, k.route)
-			l.judge(j.take(), abi.FateRefused, k.refusal)
+			l.judge(l.take(j), abi.FateRefused, k.refusal)
 			continue
 		}
-		l.turn++
 		size += l.stage(j, k, now)
 	}
 	l.mu.Unlock()
@@ -57,38 +56,49 @@ func (l *line) pick(now time.Time) (*job, *link) {
 		l.waiting = true
 		return nil, nil
 	}
-	full := len(l.flights) >= l.window
-	for i := range l.jobs {
-		at := (l.turn + i) % len(l.jobs)
-		j := l.jobs[at]
-		if len(j.queue) == 0 {
-			continue
-		}
-		switch d := j.queue[0]; {
-		case j.plan.Strict && j.unreported > len(j.queue):
-		case j.plan.Confirmed && full:
-			if !l.windowFull {
-				l.windowFull = true
-				l.connector.Monitor.WindowWaits.Add(1)
+	for range l.lanes {
+		for e := l.lanes[l.turn].Front(); e != nil; e = e.Next() {
+			j := e.Value.(*job)
+			d := j.queue[0]
+			if l.blocked(j) {
+				l.waiting = true
+				break
 			}
-		case d.suspect && l.live() > 0:
-			l.turn, l.waiting = at, true
-			return nil, nil
-		default:
+			if d.suspect && l.live() > 0 {
+				l.waiting = true
+				return nil, nil
+			}
 			k := l.links.byRoute[l.links.route(d)]
 			if k == nil || k.refusal != nil || k.closed || k.sender.Ready() {
-				l.turn = at
 				return j, k
 			}
-			if d.starved.IsZero() {
-				d.starved = now
+			// The others for this link only wait their turn, however long that takes.
+			if l.waiting = true; !k.starving() {
+				k.starved, k.starvedAt = d, now
 				l.attempt(d, now)
 				l.alarm(now.Add(l.ackTimeout))
 			}
+			if !l.links.addressed {
+				break // the whole lane has this link
+			}
 		}
-		l.waiting = true
+		l.turn ^= 1
 	}
 	return nil, nil
+}
+
+// blocked reports whether j's lane must wait for a settlement. A strict job has its
+// publisher to itself.
+func (l *line) blocked(j *job) bool {
+	if j.plan.Strict && j.unreported > len(j.queue) {
+		return true
+	}
+	full := j.plan.Confirmed && len(l.flights) >= l.window
+	if full && !l.windowFull {
+		l.windowFull = true
+		l.connector.Monitor.WindowWaits.Add(1)
+	}
+	return full
 }
 
 // attempt starts d's deadline, unless it is running.
@@ -112,21 +122,21 @@ func (l *line) stage(j *job, k *link, now time.Time) (size int) {
 		err = k.sender.Refusal(size)
 	}
 	if err != nil {
-		l.giveUp(j.take(), fmt.Errorf("it cannot be sent to %s: %w", d.Fields.To, err))
+		l.giveUp(l.take(j), fmt.Errorf("it cannot be sent to %s: %w", d.Fields.To, err))
 		return 0
 	}
 	if d.delivery, d.sent = k.sender.Stage(head, d.Body, !j.plan.Confirmed); !d.sent {
 		return 0 // the broker has just taken its credit back
 	}
 
-	j.take()
-	d.link, d.starved, k.carried = k, time.Time{}, true
+	l.take(j)
+	d.link, k.starved, k.carried = k, nil, true
 	l.attempt(d, now)
 	l.links.touch(k)
 	l.expect(j.request)
 	if j.plan.Confirmed {
-		// Even a flight that has expired may be what the broker closes the link over.
-		d.alone = l.live() == 0 && !slices.ContainsFunc(l.flights, func(other *Document) bool { return other.link == k })
+		// Even a flight that has expired or been refused may be what the broker closes the link over.
+		d.alone = l.live() == 0 && !k.distrusted && !slices.ContainsFunc(l.flights, func(other *Document) bool { return other.link == k })
 		if l.live() > 0 {
 			l.flights[len(l.flights)-1].alone = false
 		}
@@ -138,16 +148,18 @@ func (l *line) stage(j *job, k *link, now time.Time) (size int) {
 	return size
 }
 
-// flush hands what is staged to the socket, and reports whether that made any
-// Direct document written.
-func (l *line) flush() (written bool) {
+// flush hands what is staged to the socket. It reports whether that made any Direct
+// document written, and whether it released the last of one that was held back,
+// and so whatever waits behind it.
+func (l *line) flush() (written, released bool) {
 	backlogged, err := l.conn.Transmit()
 	if err != nil || l.latest == nil { // only the pump changes latest
-		return false
+		return false, false
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !backlogged {
+		released = !l.heldSince.IsZero()
 		l.latest, l.heldSince = nil, time.Time{}
 	} else if l.heldSince.IsZero() {
 		l.heldSince = l.connector.Clock.Now()
@@ -161,5 +173,5 @@ func (l *line) flush() (written bool) {
 		l.report(d, abi.OutcomeWritten, nil)
 		return true
 	})
-	return written
+	return written, released
 }
