@@ -48,6 +48,8 @@ func runNeutralTests(t *testing.T, g target) {
 		{"the queue is empty to begin with", startsEmpty},
 		{"10,000 persistent messages arrive whole and in order", persistentStream},
 		{"20 unshared Direct Sends of 1,000 arrive whole and in order", directStream},
+		{"Direct messages of many frames arrive whole and in order", largeStream(host.Direct)},
+		{"persistent messages of many frames arrive whole and in order", largeStream(host.Persistent)},
 		{"fields, property types and a large body survive", fieldsSurvive},
 		{"Get takes a batch, and leaves it if the handler fails", getBatches},
 		{"Listen gets a message again after Retry", listenRetries},
@@ -71,6 +73,15 @@ func directStream(r *trial) {
 		r.send(host.Direct, r.series(i*1000, 1000)...)
 	}
 	r.expect(20_000)
+}
+
+// largeStream puts small messages between ones that a narrow session window holds back.
+func largeStream(mode host.Mode) func(*trial) {
+	return func(r *trial) {
+		r.oddBytes = 5 << 20
+		r.send(mode, r.series(0, 7)...)
+		r.expect(7)
+	}
 }
 
 func fieldsSurvive(r *trial) {

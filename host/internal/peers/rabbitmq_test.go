@@ -17,7 +17,8 @@ import (
 // The tests share one node, since it takes seconds to boot.
 func TestRabbitMQ(t *testing.T) {
 	ca := testcert.Authority(t)
-	node := rabbitmq.Start(t, rabbitmq.Options{Queues: []string{"neutral", "secure", "crash", "watched"}, Authority: ca})
+	// Both the streams and a single large message exhaust a window this narrow.
+	node := rabbitmq.Start(t, rabbitmq.Options{Queues: []string{"neutral", "secure", "crash", "watched"}, Authority: ca, SessionWindow: 32})
 	g := newTarget(t, host.EngineWasm, host.Config{
 		Host: "amqp://" + node.Addr, Username: rabbitmq.Username, Password: rabbitmq.Password,
 		Properties: map[string]string{"AMQP_QUEUE_PREFIX": rabbitmq.QueuePrefix, "PUB_ACK_WINDOW_SIZE": "255"},

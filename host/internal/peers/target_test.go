@@ -45,6 +45,8 @@ type trial struct {
 	ctx   context.Context
 	queue string
 	mark  string
+	// oddBytes is about the least size of a message with an odd number.
+	oddBytes int
 }
 
 func (g target) trial(t *testing.T, shared bool) *trial {
@@ -54,13 +56,14 @@ func (g target) trial(t *testing.T, shared bool) *trial {
 	check(t, err)
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	t.Cleanup(cancel)
-	return &trial{c, t, ctx, g.queue, rand.Text()}
+	return &trial{Connection: c, t: t, ctx: ctx, queue: g.queue, mark: rand.Text()}
 }
 
 // message is the nth of a series. Bodies differ in both content and length.
 func (r *trial) message(n int) host.Message {
+	unit := fmt.Appendf(nil, "%d;", n)
 	return host.Message{
-		Body:       bytes.Repeat(fmt.Appendf(nil, "%d;", n), 1+n%50),
+		Body:       bytes.Repeat(unit, 1+n%50+n%2*r.oddBytes/len(unit)),
 		Properties: map[string]any{"mark": r.mark, "n": int64(n)},
 	}
 }
@@ -93,7 +96,7 @@ func (r *trial) number(d *host.Delivery) (int, error) {
 	}
 	n, ok := d.Properties["n"].(int64)
 	if !ok || !bytes.Equal(d.Body, r.message(int(n)).Body) {
-		return 0, fmt.Errorf("message %#v arrived with the body %q", d.Properties["n"], d.Body)
+		return 0, fmt.Errorf("message %#v arrived with the body %.200q", d.Properties["n"], d.Body)
 	}
 	return int(n), nil
 }

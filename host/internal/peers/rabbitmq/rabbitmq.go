@@ -41,6 +41,8 @@ type Options struct {
 	Sinks []string
 	// Authority, if set, adds a TLS port that demands a client certificate from it.
 	Authority *testcert.Identity
+	// SessionWindow, if set, is how many frames a client may send ahead.
+	SessionWindow int
 }
 
 // Node is a running RabbitMQ. It stops when its test ends.
@@ -85,6 +87,11 @@ func Start(t testing.TB, o Options) *Node {
 			"ssl_cert_login_from = common_name",
 			"auth_mechanisms.2 = EXTERNAL")
 	}
+	// Idle schedulers would spin, and starve the client on a small machine.
+	arguments := "-noinput +sbwt none +sbwtdcpu none +sbwtdio none"
+	if o.SessionWindow > 0 {
+		arguments += fmt.Sprint(" -rabbit max_incoming_window ", o.SessionWindow)
+	}
 	n.env = []string{
 		"PATH=" + filepath.Join(n.home, "bin") + string(os.PathListSeparator) + os.Getenv("PATH"),
 		"HOME=" + n.dir,
@@ -101,8 +108,7 @@ func Start(t testing.TB, o Options) *Node {
 		"RABBITMQ_LOG_BASE=" + n.dir,
 		// With this the start script becomes the Erlang VM, so Kill reaches it.
 		"RABBITMQ_ALLOW_INPUT=true",
-		// Idle schedulers would spin, and starve the client on a small machine.
-		"RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS=-noinput +sbwt none +sbwtdcpu none +sbwtdio none",
+		"RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS=" + arguments,
 	}
 
 	// Erlang would start an epmd that outlives the test if it found none.
