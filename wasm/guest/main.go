@@ -21,10 +21,10 @@ const yieldEvery = 4096
 var sinceYield int
 
 //go:wasmexport solconnect_abi_version
-func version() uint32 { return abi.Major<<16 | abi.Minor }
+func Version() uint32 { return abi.Major<<16 | abi.Minor }
 
 //go:wasmexport solconnect_buffer
-func buffer(size uint32) unsafe.Pointer {
+func Buffer(size uint32) unsafe.Pointer {
 	if size > abi.MaxRequestBytes {
 		return nil
 	}
@@ -35,7 +35,7 @@ func buffer(size uint32) unsafe.Pointer {
 }
 
 //go:wasmexport solconnect_call
-func call(size uint32) uint64 {
+func Call(size uint32) uint64 {
 	if int(size) > len(request) {
 		size = 0 // the host wrote no such request; an empty one is refused as malformed
 	}
